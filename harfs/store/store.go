@@ -1,0 +1,88 @@
+// Package store is the seam between archives and the places that hold them.
+// It has the interface and the local disk; remote stores are below it.
+package store
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"path"
+	"time"
+)
+
+// A Store holds files under absolute, slash-separated paths. It is safe for
+// concurrent use. Its errors name the path, and match fs.ErrNotExist or
+// fs.ErrPermission where those are the cause.
+type Store interface {
+	// Stat describes one file.
+	Stat(path string) (Info, error)
+	// List describes a directory's entries in name order, links as links.
+	List(dir string) ([]Info, error)
+	// Open gives access to the version of a file that info describes.
+	Open(path string, info Info) (File, error)
+	// URL returns how a user would name path. It holds no secret.
+	URL(path string) string
+}
+
+// A File is one version of a stored file. It is safe for concurrent use.
+type File interface {
+	// Fill reads exactly len(p) bytes of that version at off, or fails.
+	Fill(p []byte, off int64) error
+	Close() error
+}
+
+// ErrChanged is the cause of a failed Open or Fill when the file is no longer
+// the version that was asked for.
+var ErrChanged = errors.New("replaced or changed while in use")
+
+// Info describes one version of a file.
+type Info struct {
+	Name    string
+	Size    int64
+	ModTime time.Time
+	Access
+
+	// ID and Changed tell versions apart that agree in size and time.
+	ID      uint64
+	Changed int64
+}
+
+// SameVersion reports whether both describe the same contents of the same file.
+func (i Info) SameVersion(other Info) bool {
+	return i.ID == other.ID && i.Changed == other.Changed && i.Size == other.Size && i.ModTime.Equal(other.ModTime)
+}
+
+// A Location is a path in a Store.
+type Location struct {
+	Store Store
+	Path  string
+}
+
+// Join returns the location of name below l.
+func (l Location) Join(name string) Location { return Location{l.Store, path.Join(l.Path, name)} }
+
+// String returns the location's URL.
+func (l Location) String() string { return l.Store.URL(l.Path) }
+
+// NewReader reads the first size bytes of f.
+func NewReader(f File, size int64) *io.SectionReader {
+	return io.NewSectionReader(readerAt{f}, 0, size)
+}
+
+type readerAt struct{ File }
+
+func (r readerAt) ReadAt(p []byte, off int64) (int, error) {
+	if err := r.Fill(p, off); err != nil {
+		return 0, err
+	}
+	return len(p), nil
+}
+
+// Cause strips the operation and the path from an error, for a caller that
+// names the file in its own words.
+func Cause(err error) error {
+	if inner, ok := errors.AsType[*fs.PathError](err); ok {
+		return inner.Err
+	}
+	return err
+}

@@ -1,0 +1,173 @@
+// Package index reads and writes the two text files that describe a Hadoop
+// Archive, _masterindex and _index. It knows nothing of where they are stored.
+package index
+
+import (
+	"sort"
+	"strings"
+	"unsafe"
+)
+
+// The names of the two files inside an archive's directory.
+const (
+	MasterFile = "_masterindex"
+	IndexFile  = "_index"
+)
+
+// An index past any of these limits is refused.
+const (
+	MaxEntries    = 100_000_000
+	MaxLineLength = 1 << 30 // a directory's line names all of its children
+	MaxDepth      = 4096
+	MaxNameLength = 1024 // the longest name that FUSE can list
+)
+
+// ID numbers the entries of an Index from 0, the root. The children of a
+// directory have consecutive IDs in name order, and the same index always
+// gives the same IDs.
+type ID uint32
+
+// Root is the ID of the root directory.
+const Root ID = 0
+
+// Attrs are what a version 3 index stores about a file or a directory.
+type Attrs struct {
+	ModTime int64  // milliseconds since 1970
+	Mode    uint16 // nine permission bits and the sticky bit
+	Owner   string
+	Group   string
+}
+
+// Node is one file or directory of an Index.
+type Node struct {
+	Name   string
+	Parent ID
+	Dir    bool
+	// HasAttrs is false in versions 1 and 2, and for a directory that has no
+	// line of its own.
+	HasAttrs bool
+	Attrs
+
+	Part   int // position in Index.Parts
+	Offset int64
+	Size   int64
+
+	Subdirs int
+}
+
+// Part is a file that holds the contents of members.
+type Part struct {
+	Name string
+	End  int64 // where the last member that lies in it ends
+}
+
+// Index is the tree that an _index file describes. It is safe for concurrent use.
+type Index struct {
+	Version int
+	Parts   []Part
+	Files   int
+	Bytes   int64 // the sum of all file sizes
+	// RootIsFile reports that the archive is one nameless file. The tree then
+	// holds it as the only child of the root.
+	RootIsFile bool
+
+	rows   []row
+	order  []uint32 // positions in rows, by ID
+	dirs   []directory
+	names  arena
+	owners []ownership
+}
+
+// A row holds no pointer, so that the garbage collector never scans the table.
+type row struct {
+	name    nameRef
+	offset  int64
+	size    int64
+	modTime int64
+	parent  uint32 // position in dirs
+	link    uint32 // position in dirs for a directory, in Parts for a file
+	owner   uint32 // position in owners
+	mode    uint16
+	isDir   bool
+	hasAttr bool
+}
+
+type directory struct {
+	id, first ID
+	count     uint32
+	subdirs   uint32
+	row       uint32
+}
+
+type ownership struct{ owner, group string }
+
+// Len returns the number of entries, the root included.
+func (x *Index) Len() int { return len(x.order) }
+
+// Node returns the entry with the given ID.
+func (x *Index) Node(id ID) Node {
+	r := x.row(id)
+	n := Node{Name: x.names.get(r.name), Parent: x.dirs[r.parent].id, Dir: r.isDir, HasAttrs: r.hasAttr}
+	if r.hasAttr {
+		o := x.owners[r.owner]
+		n.Attrs = Attrs{ModTime: r.modTime, Mode: r.mode, Owner: o.owner, Group: o.group}
+	}
+	if r.isDir {
+		n.Subdirs = int(x.dirs[r.link].subdirs)
+	} else {
+		n.Part, n.Offset, n.Size = int(r.link), r.offset, r.size
+	}
+	return n
+}
+
+// Children returns the ID of a directory's first child and how many it has.
+// A file has none.
+func (x *Index) Children(dir ID) (first ID, count int) {
+	r := x.row(dir)
+	if !r.isDir {
+		return 0, 0
+	}
+	d := &x.dirs[r.link]
+	return d.first, int(d.count)
+}
+
+// Child finds a directory's child by name.
+func (x *Index) Child(dir ID, name string) (ID, bool) {
+	first, count := x.Children(dir)
+	i, found := sort.Find(count, func(i int) int {
+		return strings.Compare(name, x.names.get(x.row(first+ID(i)).name))
+	})
+	return first + ID(i), found
+}
+
+// Resolve finds an entry by its slash-separated path from the root.
+func (x *Index) Resolve(path string) (ID, bool) {
+	id := Root
+	for name := range strings.SplitSeq(path, "/") {
+		if name == "" {
+			continue
+		}
+		var found bool
+		if id, found = x.Child(id, name); !found {
+			return 0, false
+		}
+	}
+	return id, true
+}
+
+// Path returns an entry's path from the root, with no leading slash.
+func (x *Index) Path(id ID) string {
+	n := x.Node(id)
+	if n.Parent == Root {
+		return n.Name
+	}
+	return x.Path(n.Parent) + "/" + n.Name
+}
+
+// Footprint returns roughly how many bytes of memory the index occupies.
+func (x *Index) Footprint() int64 {
+	return int64(len(x.rows))*int64(unsafe.Sizeof(row{})+unsafe.Sizeof(ID(0))) +
+		int64(len(x.dirs))*int64(unsafe.Sizeof(directory{})) + x.names.size()
+}
+
+func (x *Index) row(id ID) *row { return &x.rows[x.order[id]] }

@@ -1,0 +1,159 @@
+package index
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+)
+
+const modeBits = 0o1777
+
+// A line is one parsed line of _index. Its strings alias the buffer that it
+// was read into, and must be copied to outlive the scan's callback.
+type line struct {
+	number   int
+	start    int64  // offset in _index
+	path     string // with a leading slash; empty for the root
+	isDir    bool
+	part     string
+	offset   int64
+	size     int64
+	modTime  int64
+	mode     uint16
+	owners   string // owner and group, each still escaped, with a space between
+	children []string
+}
+
+// fields is the unread rest of a space-separated line.
+type fields []byte
+
+func (f *fields) next() []byte {
+	text := *f
+	i := bytes.IndexByte(text, ' ')
+	if i < 0 {
+		*f = nil
+		return text
+	}
+	*f = text[i+1:]
+	return text[:i]
+}
+
+// parse fills l from text, which it overwrites. The names of a directory's
+// children are appended to names.
+func (l *line) parse(text fields, version int, names *[]string) (err error) {
+	path, kind, part, offset, size := text.next(), text.next(), text.next(), text.next(), text.next()
+	if len(size) == 0 {
+		return errors.New("fewer than the five fields of an entry")
+	}
+	if l.path, err = decodeName(path, version); err != nil {
+		return err
+	}
+	if !strings.HasPrefix(l.path, "/") {
+		return fmt.Errorf("path %.100q does not start with a slash", l.path)
+	}
+	if l.path == "/" {
+		l.path = ""
+	}
+
+	props := part
+	if l.isDir = string(kind) == "dir"; l.isDir { // Hadoop takes any other word for a file
+		err = l.parseChildren(text, version, names)
+	} else {
+		props = text.next()
+		err = l.parseExtent(part, offset, size)
+		if err == nil && len(bytes.TrimSpace(text)) > 0 {
+			err = fmt.Errorf("stray text %.60q after a file's fields", []byte(text))
+		}
+	}
+	if err != nil || version < 3 {
+		return err
+	}
+	return l.parseProps(props)
+}
+
+func decodeName(b []byte, version int) (string, error) {
+	if version == 1 {
+		return alias(b), nil
+	}
+	return unescape(b)
+}
+
+func (l *line) parseChildren(text fields, version int, names *[]string) error {
+	first := len(*names)
+	for len(text) > 0 {
+		name, err := decodeName(text.next(), version)
+		if err != nil {
+			return err
+		}
+		if name == "" {
+			continue
+		}
+		if len(*names)-first == MaxEntries {
+			return errTooManyEntries
+		}
+		*names = append(*names, name)
+	}
+	l.children = (*names)[first:]
+	return nil
+}
+
+func (l *line) parseExtent(part, offset, size []byte) (err error) {
+	l.part = alias(part)
+	if l.offset, err = parseCount("offset", offset); err != nil {
+		return err
+	}
+	if l.size, err = parseCount("length", size); err != nil {
+		return err
+	}
+	if l.size > math.MaxInt64-l.offset {
+		return fmt.Errorf("offset %d and length %d end past the largest possible file", l.offset, l.size)
+	}
+	return nil
+}
+
+func (l *line) parseProps(escaped []byte) error {
+	props, err := unescape(escaped)
+	if err != nil {
+		return err
+	}
+	rest := fields(escaped[:len(props)])
+	modTime, mode := rest.next(), rest.next()
+	if bytes.IndexByte(rest, ' ') < 0 {
+		return fmt.Errorf("%.60q is not the time, mode, owner and group that version 3 stores", props)
+	}
+	if l.modTime, err = strconv.ParseInt(alias(modTime), 10, 64); err != nil {
+		return fmt.Errorf("time %.40q is not a number", modTime)
+	}
+	bits, err := parseCount("mode", mode)
+	l.mode, l.owners = uint16(bits&modeBits), alias(rest)
+	return err
+}
+
+func parseCount(what string, b []byte) (int64, error) {
+	n, err := strconv.ParseInt(alias(b), 10, 64)
+	if err != nil {
+		return 0, fmt.Errorf("%s %.40q is not a number", what, b)
+	}
+	if n < 0 {
+		return 0, fmt.Errorf("%s %d is negative", what, n)
+	}
+	return n, nil
+}
+
+func parseOwnership(owners string) (o ownership, err error) {
+	rest := fields(owners)
+	if o.owner, err = unescape(rest.next()); err != nil {
+		return o, err
+	}
+	o.group, err = unescape(rest.next())
+	return o, err
+}
+
+// splitPath cuts a path other than the root's into its directory and its name.
+func splitPath(path string) (dir, name string) {
+	i := strings.LastIndexByte(path, '/')
+	return path[:i], path[i+1:]
+}

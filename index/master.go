@@ -1,0 +1,106 @@
+package index
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+)
+
+const (
+	currentVersion = 3
+	linesPerRow    = 1000
+)
+
+// Master is a parsed _masterindex.
+type Master struct {
+	Version int
+	Rows    []Row
+}
+
+// A Row says that the lines in bytes [Begin, End) of _index have hashes from
+// Low to High, both included.
+type Row struct {
+	Low, High  int64
+	Begin, End int64
+}
+
+// ReadMaster parses a _masterindex, and checks that its rows leave no gap.
+func ReadMaster(r io.Reader) (*Master, error) {
+	m := new(Master)
+	lines := bufio.NewScanner(r)
+	number := 0
+	for lines.Scan() {
+		number++
+		var err error
+		switch text := bytes.TrimSpace(lines.Bytes()); {
+		case number == 1:
+			err = m.parseVersion(text)
+		case len(text) > 0:
+			err = m.parseRow(text)
+		}
+		if err != nil {
+			if lines.Err() != nil {
+				break // the read error cut this line short
+			}
+			return nil, &FormatError{MasterFile, number, err}
+		}
+	}
+	switch err := lines.Err(); {
+	case errors.Is(err, bufio.ErrTooLong):
+		return nil, &FormatError{MasterFile, number + 1, errors.New("far too long for a version or a row")}
+	case err != nil:
+		return nil, err
+	case len(m.Rows) == 0:
+		return nil, &FormatError{MasterFile, number + 1, errors.New("cut short before its first row")}
+	}
+	return m, nil
+}
+
+func (m *Master) parseVersion(text []byte) error {
+	version, err := strconv.Atoi(string(text))
+	if err != nil || version < 0 {
+		return fmt.Errorf("%.40q is not a version number", text)
+	}
+	if version > currentVersion {
+		return limitf("version %d is unknown, only 1 to %d can be read", version, currentVersion)
+	}
+	m.Version = max(version, 1) // Hadoop reads 0 as 1
+	return nil
+}
+
+func (m *Master) parseRow(text []byte) error {
+	var row Row
+	rest := fields(text)
+	for _, field := range []*int64{&row.Low, &row.High, &row.Begin, &row.End} {
+		var err error
+		if *field, err = strconv.ParseInt(alias(rest.next()), 10, 64); err != nil {
+			return fmt.Errorf("%.60q is not a row of four numbers", text)
+		}
+	}
+	if row.Begin != m.end() || row.End < row.Begin {
+		return fmt.Errorf("bytes %d to %d do not follow on from byte %d of %s", row.Begin, row.End, m.end(), IndexFile)
+	}
+	if len(m.Rows) == MaxEntries/linesPerRow {
+		return errTooManyEntries
+	}
+	m.Rows = append(m.Rows, row)
+	return nil
+}
+
+// end returns the length that _index should have.
+func (m *Master) end() int64 {
+	if len(m.Rows) == 0 {
+		return 0
+	}
+	return m.Rows[len(m.Rows)-1].End
+}
+
+func (m *Master) checkIndexSize(size int64) error {
+	if size < m.end() {
+		return &FormatError{File: IndexFile, Err: fmt.Errorf("cut short at byte %d of the %d that %s records", size, m.end(), MasterFile)}
+	}
+	return nil
+}

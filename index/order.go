@@ -1,0 +1,135 @@
+package index
+
+import (
+	"cmp"
+	"encoding/binary"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+)
+
+// finish gives every row its ID, and reports whether any path came twice.
+func (b *builder) finish() (x *Index, hadDuplicates bool) {
+	x = b.Index
+	*b = builder{} // the maps can go before the order is allocated
+	x.groupByParent()
+	if hadDuplicates = x.sortDirectories(); hadDuplicates {
+		x.dropDuplicates()
+	}
+	for id, position := range x.order {
+		if position&directoryMark != 0 {
+			x.order[id] &^= directoryMark
+			x.dirs[x.row(ID(id)).link].id = ID(id)
+		}
+	}
+	return x, hadDuplicates
+}
+
+// directoryMark tags directories in order until they have their IDs, which
+// saves a visit to every row.
+const directoryMark = 1 << 31
+
+func (x *Index) groupByParent() {
+	next := ID(1)
+	for i := range x.dirs {
+		d := &x.dirs[i]
+		d.first, d.count, next = next, 0, next+ID(d.count)
+	}
+	x.order = make([]uint32, len(x.rows))
+	for i := 1; i < len(x.rows); i++ {
+		position := uint32(i)
+		if x.rows[i].isDir {
+			position |= directoryMark
+		}
+		d := &x.dirs[x.rows[i].parent]
+		x.order[d.first+ID(d.count)] = position
+		d.count++
+	}
+}
+
+func (x *Index) childRows(d *directory) []uint32 { return x.order[d.first:][:d.count] }
+
+func (x *Index) nameOf(position uint32) string {
+	return x.names.get(x.rows[position&^directoryMark].name)
+}
+
+func (x *Index) sortDirectories() (hadDuplicates bool) {
+	var next atomic.Int64
+	var duplicates atomic.Bool
+	var workers sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0), 1+len(x.rows)/10_000) {
+		workers.Go(func() {
+			var keys []sortKey
+			for i := next.Add(1) - 1; i < int64(len(x.dirs)); i = next.Add(1) - 1 {
+				if x.sortByName(x.childRows(&x.dirs[i]), &keys) {
+					duplicates.Store(true)
+				}
+			}
+		})
+	}
+	workers.Wait()
+	return duplicates.Load()
+}
+
+// A sortKey holds eight bytes of a name, so that most comparisons touch neither
+// the table nor the arena.
+type sortKey struct {
+	prefix   uint64
+	position uint32
+}
+
+// sortByName orders equal names by line, with a directory last.
+func (x *Index) sortByName(positions []uint32, scratch *[]sortKey) (hadDuplicates bool) {
+	if len(positions) < 2 {
+		return false
+	}
+	shared := x.nameOf(positions[0])
+	for _, position := range positions {
+		for name := x.nameOf(position); !strings.HasPrefix(name, shared); {
+			shared = shared[:len(shared)-1]
+		}
+	}
+	keys := slices.Grow((*scratch)[:0], len(positions))
+	for _, position := range positions {
+		var prefix [8]byte
+		copy(prefix[:], x.nameOf(position)[len(shared):])
+		keys = append(keys, sortKey{binary.BigEndian.Uint64(prefix[:]), position})
+	}
+	slices.SortFunc(keys, func(a, b sortKey) int {
+		if a.prefix != b.prefix {
+			return cmp.Compare(a.prefix, b.prefix)
+		}
+		return cmp.Or(strings.Compare(x.nameOf(a.position), x.nameOf(b.position)), cmp.Compare(a.position, b.position))
+	})
+	for i, key := range keys {
+		positions[i] = key.position
+		if i > 0 && key.prefix == keys[i-1].prefix && x.nameOf(key.position) == x.nameOf(keys[i-1].position) {
+			hadDuplicates = true
+		}
+	}
+	*scratch = keys
+	return hadDuplicates
+}
+
+// dropDuplicates keeps the last of each run of equal names. Only files go,
+// since the builder never adds a directory twice.
+func (x *Index) dropDuplicates() {
+	kept := x.order[:1]
+	for i := range x.dirs {
+		d := &x.dirs[i]
+		positions := x.childRows(d)
+		d.first = ID(len(kept))
+		for j, position := range positions {
+			if j+1 < len(positions) && x.nameOf(position) == x.nameOf(positions[j+1]) {
+				x.Files--
+				x.Bytes -= x.rows[position].size
+				continue
+			}
+			kept = append(kept, position)
+		}
+		d.count = uint32(len(kept)) - uint32(d.first)
+	}
+	x.order = kept
+}
