@@ -1,0 +1,33 @@
+GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+
+# The mount tests act as several users, which takes root.
+AS_ROOT := $(if $(filter 0,$(shell id -u)),,-exec 'sudo -E env PATH=$(PATH)')
+UNIT_PACKAGES = $(shell go list ./... | grep -v /integration)
+
+.PHONY: build demo test test-unit test-mount lint clean
+
+build:
+	CGO_ENABLED=0 go build -trimpath -o bin/ ./cmd/...
+
+demo: build
+	@scripts/need fusermount3:fuse3
+	@mkdir -p mnt
+	@mountpoint -q mnt || bin/harmount examples/weather.har mnt
+	@echo "examples/weather.har is mounted. Try: grep -r Oslo mnt/1987    Then: bin/harmount -u mnt"
+
+test: test-unit test-mount
+
+test-unit:
+	@scripts/need gcc /usr/bin/gencat:libc6-dev
+	CGO_ENABLED=1 go test -race $(UNIT_PACKAGES)
+
+test-mount: build
+	@scripts/need fusermount3:fuse3 rsync setfacl:acl script:bsdutils
+	HARMOUNT_TEST_BIN=$(CURDIR)/bin go test -count=1 $(AS_ROOT) ./integration
+
+lint:
+	go vet ./...
+	go run $(GOLANGCI_LINT) run
+
+clean:
+	rm -rf bin dist

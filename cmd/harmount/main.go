@@ -1,0 +1,78 @@
+// Harmount mounts a Hadoop Archive as an ordinary, read-only directory.
+package main
+
+import (
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/harmount/harmount/harfs/mount"
+	"github.com/harmount/harmount/internal/cli"
+)
+
+const program = "harmount"
+
+const description = `Mount a Hadoop Archive as an ordinary, read-only directory.
+
+harmount returns once the mount answers, and serves it in the background.
+SOURCE is a path or a file:// or har:// URL, and may go on inside the archive.
+With no MOUNTPOINT, foo.har mounts on a new ./foo, which is removed at unmount.
+
+A background mount logs its errors to ~/.local/state/harmount/harmount.log,
+or for root to /var/log/harmount.log.`
+
+const examples = `  harmount foo.har /mnt/foo
+  harmount foo.har/2015/01 january
+  harmount -o allow_other foo.har /mnt/foo
+  harmount -u /mnt/foo`
+
+type settings struct {
+	source     cli.SourceFlags
+	mount      mount.Options
+	foreground bool
+	unmount    bool
+	log        string
+	options    []string
+}
+
+func main() { os.Exit(cli.Run(newCommand())) }
+
+func newCommand() *cobra.Command {
+	var s settings
+	cmd := &cobra.Command{
+		Use:               program + " [flags] SOURCE [MOUNTPOINT]",
+		Short:             "Mount a Hadoop Archive",
+		Long:              description,
+		Example:           examples,
+		Args:              cobra.ArbitraryArgs,
+		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := s.applyMountOptions(cmd.Flags()); err != nil {
+				return err
+			}
+			return s.run(args)
+		},
+	}
+	flags := cmd.Flags()
+	flags.BoolVarP(&s.foreground, "foreground", "f", false, "stay attached and log to stderr; SIGINT and SIGTERM unmount")
+	flags.BoolVarP(&s.unmount, "unmount", "u", false, "unmount the directory given in place of SOURCE")
+	flags.StringArrayVarP(&s.options, "options", "o", nil,
+		"mount options `OPT[,OPT]`: allow_other, uid=, gid=, umask=, noexec, the generic ones, or any long flag")
+	flags.StringVar(&s.log, "log", "", "append errors to this `FILE`")
+	s.source.Register(flags)
+	return cmd
+}
+
+func (s *settings) run(args []string) error {
+	switch {
+	case s.unmount && len(args) == 1:
+		return unmount(args[0])
+	case s.unmount:
+		return cli.Usagef("-u takes one directory")
+	case len(args) == 0:
+		return cli.Usagef("name the archive to mount")
+	case len(args) > 2:
+		return cli.Usagef("%d arguments, but only SOURCE and MOUNTPOINT are taken", len(args))
+	}
+	return s.serve(args[0], args[1:])
+}

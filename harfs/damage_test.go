@@ -1,0 +1,135 @@
+package harfs_test
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/harmount/harmount/harfs"
+	"github.com/harmount/harmount/harfs/store"
+	. "github.com/harmount/harmount/internal/hartest"
+)
+
+// Members a to d fill chunks 0, 0 to 1, 2 and 3 of part-0.
+func damageable(t *testing.T) (archive string, members []Member) {
+	members = []Member{
+		File("a", "early"), File("b", strings.Repeat("b", 1019)), File("c", strings.Repeat("c", 512)),
+		File("d", "late"), File("e", "elsewhere").InPart(1),
+	}
+	archive = Archive(t, members...)
+	Check(t, AddChecksums(archive))
+	return archive, members
+}
+
+func TestDamageFailsOnlyWhatItTouches(t *testing.T) {
+	for name, c := range map[string]struct {
+		damage        func(part, side string)
+		fails, reason string
+		seenAtOpen    bool
+	}{
+		"flipped byte":   {func(part, _ string) { FlipByte(t, part, 1100) }, "c", "do not match the checksum in", false},
+		"flipped sum":    {func(_, side string) { FlipByte(t, side, 8) }, "ab", ".part-0.crc", false},
+		"cut side file":  {func(_, side string) { Check(t, os.Truncate(side, 8+3*4)) }, "d", ".part-0.crc", false},
+		"cut part":       {func(part, _ string) { Check(t, os.Truncate(part, 100)) }, "bcd", "cut short at byte 100 of 1540", true},
+		"cut at the end": {func(part, _ string) { Check(t, os.Truncate(part, 1539)) }, "d", "cut short", true},
+		"missing part":   {func(part, _ string) { Check(t, os.Remove(part)) }, "abcd", "part-0 is missing", true},
+		"bad header":     {func(_, side string) { FlipByte(t, side, 0) }, "", "", true},
+		"FIFO": {func(part, _ string) { Check(t, errors.Join(os.Remove(part), syscall.Mkfifo(part, 0o644))) },
+			"abcd", "not a regular file", true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			archive, members := damageable(t)
+			c.damage(filepath.Join(archive, "part-0"), filepath.Join(archive, ".part-0.crc"))
+			a := open(t, archive)
+			Equal(t, "reported at open", len(a.CheckParts()) == 1, c.seenAtOpen)
+			for _, m := range members {
+				if !strings.Contains(c.fails, m.Path) {
+					Equal(t, m.Path, read(t, a, m.Path), string(m.Data))
+					continue
+				}
+				_, err := a.ReadFile(m.Path)
+				Mentions(t, err, "part-0", c.reason)
+				Equal(t, "taken for an absent member", errors.Is(err, fs.ErrNotExist), false)
+			}
+		})
+	}
+}
+
+func TestEveryFlippedByteOfALargeReadIsCaught(t *testing.T) {
+	const size = 200_000
+	for _, offset := range []int{3, 511, 512, 100_000, size - 400, size + 2} {
+		archive := Archive(t, File("pad", "odd"), File("f", string(Pattern(1, size))))
+		Check(t, AddChecksums(archive))
+		FlipByte(t, filepath.Join(archive, "part-0"), offset)
+		_, err := open(t, archive).ReadFile("f")
+		Mentions(t, err, "checksum")
+	}
+}
+
+func TestNoChecksum(t *testing.T) {
+	archive, _ := damageable(t)
+	FlipByte(t, filepath.Join(archive, "part-0"), 0)
+	a, err := harfs.Options{NoChecksum: true}.Open(archive)
+	Check(t, err)
+	defer a.Close()
+	Equal(t, "a", read(t, a, "a"), "darly")
+}
+
+func TestClaimedSizeIsNotAllocated(t *testing.T) {
+	_, err := open(t, Raw(t, 1, "/f file part-0 0 4611686018427387904 \n", "tiny")).ReadFile("f")
+	Mentions(t, err, "cut short")
+}
+
+func TestChangedPartIsNeverRead(t *testing.T) {
+	for name, replace := range map[string]func(part string){
+		"in place, times kept": func(part string) {
+			old := Must(os.Stat(part)).ModTime()
+			Put(t, part, "new")
+			Check(t, os.Chtimes(part, old, old))
+		},
+		"by rename": func(part string) { Put(t, part+".new", "new"); Check(t, os.Rename(part+".new", part)) },
+		"deleted":   func(part string) { Check(t, os.Remove(part)) },
+	} {
+		for _, readFirst := range []bool{false, true} {
+			archive := Archive(t, File("f", "old"))
+			a := open(t, archive)
+			if readFirst {
+				read(t, a, "f")
+			}
+			replace(filepath.Join(archive, "part-0"))
+			if data, err := a.ReadFile("f"); string(data) != "old" && !errors.Is(err, store.ErrChanged) {
+				t.Errorf("%s: read %q, %v", name, data, err)
+			}
+		}
+	}
+}
+
+func TestIndexIsCheckedAgainstItsSideFile(t *testing.T) {
+	archive, _ := damageable(t)
+	name := filepath.Join(archive, "_index")
+	text := string(Must(os.ReadFile(name)))
+	Put(t, name, strings.Replace(text, "part-0 0 5", "part-0 1 5", 1))
+	_, err := harfs.Open(archive)
+	Mentions(t, err, "_index: the bytes at 0", "._index.crc")
+
+	Put(t, name, strings.Replace(text, "part-0 0 5", "part-0 x 5", 1))
+	_, err = harfs.Open(archive)
+	Mentions(t, err, "a.har/_index line 2: ")
+}
+
+func TestSharedArchivesFollowNoLink(t *testing.T) {
+	archive, secret := Raw(t, 1, "/f file part-0 0 6 \n"), filepath.Join(TempDir(t), "secret")
+	Put(t, secret, "secret")
+	Check(t, os.Symlink(secret, filepath.Join(archive, "part-0")))
+	Equal(t, "for oneself", read(t, open(t, archive), "f"), "secret")
+
+	shared, err := harfs.Options{Shared: true}.Open(archive)
+	Check(t, err)
+	defer shared.Close()
+	_, err = shared.ReadFile("f")
+	Mentions(t, err, "symbolic link")
+}

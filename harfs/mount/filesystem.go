@@ -1,0 +1,162 @@
+package mount
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/hanwen/go-fuse/v2/fuse"
+	"golang.org/x/sys/unix"
+
+	"github.com/harmount/harmount/harfs/view"
+	"github.com/harmount/harmount/index"
+)
+
+// An archive never changes, so the kernel may keep what it learns.
+const forever = 365 * 24 * time.Hour
+
+// A fileSystem answers the kernel's requests. FUSE node IDs are the view's, so
+// it keeps nothing per file. Changes never get here: the mount is read-only.
+type fileSystem struct {
+	fuse.RawFileSystem
+	view   view.View
+	people people
+	report func(error)
+	kernel *fuse.InitIn
+}
+
+func newFileSystem(v view.View, options Options) *fileSystem {
+	return &fileSystem{
+		RawFileSystem: fuse.NewDefaultRawFileSystem(),
+		view:          v,
+		people:        newPeople(options),
+		report:        options.Report,
+	}
+}
+
+func (f *fileSystem) Init(server *fuse.Server) { f.kernel = server.KernelSettings() }
+
+// fail is the one way from a view's error to an errno. That is always EIO:
+// anything else would tell the reader something about the member that is not so.
+func (f *fileSystem) fail(node uint64, err error) fuse.Status {
+	f.report(fmt.Errorf("/%s: %w", f.view.Path(view.Node(node)), err))
+	return fuse.EIO
+}
+
+func (f *fileSystem) Lookup(_ <-chan struct{}, in *fuse.InHeader, name string, out *fuse.EntryOut) fuse.Status {
+	attr, found, err := f.view.Lookup(view.Node(in.NodeId), name)
+	switch {
+	case err != nil:
+		return f.fail(in.NodeId, err)
+	case found:
+		f.fillEntry(out, &attr)
+	default:
+		out.SetEntryTimeout(forever) // node 0 is a miss that the kernel may keep, unlike ENOENT
+	}
+	return fuse.OK
+}
+
+func (f *fileSystem) GetAttr(_ <-chan struct{}, in *fuse.GetAttrIn, out *fuse.AttrOut) fuse.Status {
+	attr, err := f.view.Attr(view.Node(in.NodeId))
+	if err != nil {
+		return f.fail(in.NodeId, err)
+	}
+	f.fillAttr(&out.Attr, &attr)
+	out.SetTimeout(forever)
+	return fuse.OK
+}
+
+func (f *fileSystem) fillEntry(out *fuse.EntryOut, attr *view.Attr) {
+	out.NodeId = uint64(attr.Node)
+	f.fillAttr(&out.Attr, attr)
+	out.SetEntryTimeout(forever)
+	out.SetAttrTimeout(forever)
+}
+
+func (f *fileSystem) fillAttr(out *fuse.Attr, attr *view.Attr) {
+	const sector = 512
+	p := f.people.permission(attr)
+	seconds, nanoseconds := uint64(attr.ModTime.Unix()), uint32(attr.ModTime.Nanosecond())
+	*out = fuse.Attr{
+		Ino: attr.Inode, Size: uint64(attr.Size), Blocks: (uint64(attr.Size) + sector - 1) / sector,
+		Atime: seconds, Mtime: seconds, Ctime: seconds,
+		Atimensec: nanoseconds, Mtimensec: nanoseconds, Ctimensec: nanoseconds,
+		Mode: fileType(attr) | p.bits, Nlink: attr.Links, Owner: fuse.Owner{Uid: p.uid, Gid: p.gid},
+	}
+}
+
+func fileType(attr *view.Attr) uint32 {
+	if attr.Mode.IsDir() {
+		return unix.S_IFDIR
+	}
+	return unix.S_IFREG
+}
+
+// Access is only asked when the kernel does not enforce modes. The one user
+// who is then let in may read everything.
+func (f *fileSystem) Access(_ <-chan struct{}, in *fuse.AccessIn) fuse.Status {
+	attr, err := f.view.Attr(view.Node(in.NodeId))
+	if err != nil {
+		return f.fail(in.NodeId, err)
+	}
+	if in.Mask&unix.X_OK != 0 && !attr.Mode.IsDir() && f.people.permission(&attr).bits&0o111 == 0 {
+		return fuse.EACCES
+	}
+	return fuse.OK
+}
+
+// Open answers ENOSYS where the kernel takes that to mean that opens always
+// succeed and keep the cache (fs/fuse/file.c, fuse_file_open). That saves two
+// round trips a file.
+func (f *fileSystem) Open(_ <-chan struct{}, _ *fuse.OpenIn, out *fuse.OpenOut) fuse.Status {
+	if f.kernel.Flags64()&fuse.CAP_NO_OPEN_SUPPORT != 0 {
+		return fuse.ENOSYS
+	}
+	out.OpenFlags = fuse.FOPEN_KEEP_CACHE
+	return fuse.OK
+}
+
+func (f *fileSystem) OpenDir(_ <-chan struct{}, _ *fuse.OpenIn, out *fuse.OpenOut) fuse.Status {
+	if f.kernel.Flags64()&fuse.CAP_NO_OPENDIR_SUPPORT != 0 {
+		return fuse.ENOSYS
+	}
+	out.OpenFlags = fuse.FOPEN_KEEP_CACHE | fuse.FOPEN_CACHE_DIR
+	return fuse.OK
+}
+
+func (f *fileSystem) Flush(<-chan struct{}, *fuse.FlushIn) fuse.Status { return fuse.ENOSYS }
+
+// Read ignores interrupts: any handled signal in the reader causes one, and the
+// reader still wants its bytes.
+func (f *fileSystem) Read(_ <-chan struct{}, in *fuse.ReadIn, buf []byte) (fuse.ReadResult, fuse.Status) {
+	n, err := f.view.Read(view.Node(in.NodeId), buf[:in.Size], int64(in.Offset))
+	if err != nil {
+		return nil, f.fail(in.NodeId, err)
+	}
+	return fuse.ReadResultData(buf[:n]), fuse.OK
+}
+
+func (f *fileSystem) GetXAttr(_ <-chan struct{}, _ *fuse.InHeader, name string, _ []byte) (uint32, fuse.Status) {
+	if name == "security.selinux" || strings.HasPrefix(name, "system.") {
+		return 0, fuse.ENOTSUP // on which ls -l stops asking for each file
+	}
+	return 0, fuse.ENODATA
+}
+
+func (f *fileSystem) ListXAttr(<-chan struct{}, *fuse.InHeader, []byte) (uint32, fuse.Status) {
+	return 0, fuse.OK
+}
+
+func (f *fileSystem) Ioctl(<-chan struct{}, *fuse.IoctlIn, []byte, *fuse.IoctlOut, []byte) fuse.Status {
+	return fuse.Status(unix.ENOTTY)
+}
+
+func (f *fileSystem) StatFs(_ <-chan struct{}, _ *fuse.InHeader, out *fuse.StatfsOut) fuse.Status {
+	const blockSize = 4096
+	nodes, bytes := f.view.Totals()
+	*out = fuse.StatfsOut{
+		Blocks: uint64(bytes/blockSize + 1), Files: uint64(nodes),
+		Bsize: blockSize, Frsize: blockSize, NameLen: index.MaxNameLength,
+	}
+	return fuse.OK
+}

@@ -1,0 +1,53 @@
+package mount
+
+import (
+	"github.com/hanwen/go-fuse/v2/fuse"
+
+	"github.com/harmount/harmount/harfs/view"
+)
+
+// "." and ".." come before a directory's own entries.
+const dotEntries = 2
+
+func (f *fileSystem) ReadDir(_ <-chan struct{}, in *fuse.ReadIn, out *fuse.DirEntryList) fuse.Status {
+	return f.list(in, func(entry fuse.DirEntry, _ *view.Attr) bool { return out.AddDirEntry(entry) })
+}
+
+// ReadDirPlus sends attributes along, which saves a round trip for each stat or open.
+func (f *fileSystem) ReadDirPlus(_ <-chan struct{}, in *fuse.ReadIn, out *fuse.DirEntryList) fuse.Status {
+	return f.list(in, func(entry fuse.DirEntry, attr *view.Attr) bool {
+		lookup := out.AddDirLookupEntry(entry)
+		if lookup != nil && attr != nil {
+			f.fillEntry(lookup, attr)
+		}
+		return lookup != nil
+	})
+}
+
+// list uses positions as offsets, so they hold on any handle.
+func (f *fileSystem) list(in *fuse.ReadIn, add func(fuse.DirEntry, *view.Attr) bool) fuse.Status {
+	dir := view.Node(in.NodeId)
+	node := dir
+	for i, name := range [dotEntries]string{".", ".."} {
+		if in.Offset >= dotEntries {
+			break
+		}
+		attr, err := f.view.Attr(node)
+		if err != nil {
+			return f.fail(in.NodeId, err)
+		}
+		entry := fuse.DirEntry{Name: name, Mode: fuse.S_IFDIR, Ino: attr.Inode, Off: uint64(i + 1)}
+		if uint64(i) >= in.Offset && !add(entry, nil) {
+			return fuse.OK
+		}
+		node = attr.Parent
+	}
+	err := f.view.List(dir, int(max(in.Offset, dotEntries)-dotEntries), func(attr *view.Attr) bool {
+		next := uint64(attr.Position) + dotEntries + 1
+		return add(fuse.DirEntry{Name: attr.Name, Mode: fileType(attr), Ino: attr.Inode, Off: next}, attr)
+	})
+	if err != nil {
+		return f.fail(in.NodeId, err)
+	}
+	return fuse.OK
+}

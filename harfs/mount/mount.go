@@ -1,0 +1,138 @@
+// Package mount serves a view as a read-only FUSE file system on Linux.
+//
+// A process should not exec or mmap files on a mount that it serves itself:
+// the Go runtime can deadlock on that.
+package mount
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"log"
+	"path/filepath"
+	"strings"
+
+	"github.com/hanwen/go-fuse/v2/fuse"
+	"golang.org/x/sys/unix"
+
+	"github.com/harmount/harmount/harfs/view"
+)
+
+const (
+	subtype = "harmount"
+	// FSType is what the mount table shows as the type of these mounts.
+	FSType = "fuse." + subtype
+
+	maxRequestSize = 1 << 20
+	// The kernel stops reading ahead when three quarters of these are under way.
+	maxBackgroundRequests = 128
+)
+
+// Options configure a mount.
+type Options struct {
+	// Source is what the mount table shows as mounted.
+	Source string
+	// AllowOther lets all users in, each as far as the modes allow. By default
+	// only the user who mounts gets in, and can read everything.
+	AllowOther bool
+	// EnforceModes has the kernel check modes even without AllowOther.
+	EnforceModes bool
+	// NoExec forbids running programs from the mount.
+	NoExec bool
+	// UID and GID, if not nil, replace every owner and group.
+	UID, GID *uint32
+	// Umask is taken off every mode.
+	Umask fs.FileMode
+	// Report receives the cause of every error that a reader is given.
+	Report func(error)
+}
+
+// Server is a live mount.
+type Server struct {
+	files  *fileSystem
+	device uint64
+	done   chan struct{}
+}
+
+// Mount shows v on the directory dir, and returns once the mount answers.
+func Mount(v view.View, dir string, options Options) (*Server, error) {
+	if options.Report == nil {
+		options.Report = func(error) {}
+	}
+	dir, err := Canonical(dir)
+	if err != nil {
+		return nil, err
+	}
+	fd, err := attach(dir, options)
+	if err != nil {
+		return nil, err
+	}
+	s := &Server{files: newFileSystem(v, options), done: make(chan struct{})}
+	if err := s.start(fd, dir, options); err != nil {
+		return nil, errors.Join(fmt.Errorf("%s: starting the mount: %w", dir, err), detach(dir, unix.MNT_DETACH))
+	}
+	return s, nil
+}
+
+func (s *Server) start(fd int, dir string, options Options) error {
+	server, err := fuse.NewServer(s.files, fmt.Sprintf("/dev/fd/%d", fd), &fuse.MountOptions{
+		Name:          subtype,
+		MaxWrite:      maxRequestSize,
+		MaxBackground: maxBackgroundRequests,
+		// Splicing cuts reads short that do not start on a page boundary.
+		DisableSplice: true,
+		Logger:        log.New(reporter(options.Report), "fuse: ", 0),
+	})
+	if err != nil {
+		return err
+	}
+	go func() {
+		server.Serve()
+		close(s.done)
+	}()
+	var stat unix.Stat_t
+	if err := unix.Stat(dir, &stat); err != nil {
+		return err
+	}
+	s.device = stat.Dev
+	switchOffPoll(dir)
+	return nil
+}
+
+// switchOffPoll has go-fuse refuse one POLL, after which the kernel sends no
+// more. Go polls every file that it opens, in a way that can stall the server
+// if that is the same process. go-fuse does this only for mounts of its own making.
+func switchOffPoll(dir string) {
+	fd, err := unix.Open(filepath.Join(dir, ".go-fuse-epoll-hack"), unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return // the modes shut us out, so this process will open nothing here
+	}
+	_, _ = unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}, 0)
+	_ = unix.Close(fd)
+}
+
+// Done is closed when the mount has ended, by whatever means.
+func (s *Server) Done() <-chan struct{} { return s.done }
+
+// Detach takes the mount out of the directory tree, even if it is busy. Files
+// that are open go on working for as long as the process lives.
+func (s *Server) Detach() error {
+	// The mount may have been moved, or have made way for another.
+	mounts, err := List()
+	if err != nil {
+		return err
+	}
+	for _, m := range mounts {
+		if m.device == s.device {
+			err = errors.Join(err, detach(m.Dir, unix.MNT_DETACH))
+		}
+	}
+	return err
+}
+
+type reporter func(error)
+
+func (report reporter) Write(p []byte) (int, error) {
+	report(errors.New(strings.TrimSpace(string(p))))
+	return len(p), nil
+}

@@ -1,0 +1,26 @@
+// Package integration tests the built commands on real kernel mounts.
+package integration
+
+import (
+	"flag"
+	"os"
+	"testing"
+
+	. "github.com/harmount/harmount/integration/harness"
+	. "github.com/harmount/harmount/internal/hartest"
+)
+
+func TestMain(m *testing.M) { os.Exit(Main(m)) }
+
+func TestRootRepeatsAllAsAnOrdinaryUser(t *testing.T) {
+	NeedRoot(t)
+	pattern := flag.Lookup("test.run").Value.String()
+	if pattern == t.Name() {
+		pattern = ""
+	}
+	r := Cmd(t, "tests", "-test.v", "-test.skip=^TestRoot", "-test.run="+pattern).As(Alice).Result()
+	if r.Code != 0 {
+		t.Fatal(r.Stdout, r.Stderr)
+	}
+	Mentions(t, r.Stdout, "--- PASS: ")
+}
