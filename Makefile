@@ -1,10 +1,11 @@
 GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 
 # The mount tests act as several users, which takes root.
-AS_ROOT := $(if $(filter 0,$(shell id -u)),,-exec 'sudo -E env PATH=$(PATH)')
+SUDO := $(if $(filter 0,$(shell id -u)),,sudo -E)
+AS_ROOT := -exec '$(SUDO) env "PATH=$(PATH)"'
 UNIT_PACKAGES = $(shell go list ./... | grep -v /integration)
 
-.PHONY: build demo test test-unit test-mount lint clean
+.PHONY: build demo test test-unit test-mount bench lint clean
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/ ./cmd/...
@@ -24,6 +25,12 @@ test-unit:
 test-mount: build
 	@scripts/need fusermount3:fuse3 rsync setfacl:acl script:bsdutils
 	HARMOUNT_TEST_BIN=$(CURDIR)/bin go test -count=1 $(AS_ROOT) ./integration
+
+# For example: make bench BENCH='-only standard/ -runs 5'
+bench: build
+	@scripts/need squashfuse_ll:squashfuse mksquashfs:squashfs-tools fuse-zip zip archivemount
+	CGO_ENABLED=0 go build -o .bench/bench ./integration/bench
+	$(SUDO) env PATH="$(CURDIR)/bin:$(PATH)" .bench/bench -chart docs/performance.svg $(BENCH)
 
 lint:
 	go vet ./...

@@ -71,7 +71,7 @@ func (d *archiveDir) load(inner string) (*Archive, error) {
 func (d *archiveDir) newArchive(x *index.Index, inner string) (*Archive, error) {
 	a := &Archive{dir: d, inner: inner, index: x, parts: make([]*part, len(x.Parts))}
 	for i, p := range x.Parts {
-		a.parts[i] = &part{dir: d, Part: p}
+		a.parts[i] = newPart(d, p)
 	}
 	if inner == "" && x.RootIsFile {
 		inner = d.baseName()

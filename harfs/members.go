@@ -144,6 +144,11 @@ func (m *members) Read(file view.Node, p []byte, off int64) (int, error) {
 	return len(p), nil
 }
 
+func (m *members) Peek(file view.Node, p []byte) bool {
+	n := m.index.Node(m.id(file))
+	return int64(len(p)) == n.Size && m.parts[n.Part].cached.Peek(p, n.Offset)
+}
+
 func (m *members) Path(node view.Node) string {
 	return strings.TrimPrefix(m.index.Path(m.id(node))[len(m.index.Path(m.root)):], "/")
 }

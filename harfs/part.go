@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"sync/atomic"
 
+	"github.com/harmount/harmount/cache"
 	"github.com/harmount/harmount/harfs/store"
 	"github.com/harmount/harmount/index"
 	"github.com/harmount/harmount/internal/lease"
@@ -18,17 +19,30 @@ const maxIdleParts = 64
 
 var openParts = lease.NewPool[*part](maxIdleParts, func(f store.File) { f.Close() })
 
+var localCache = cache.NewLocal()
+
 // A part is a file of members' contents, opened on first use.
 type part struct {
 	index.Part
 	dir    *archiveDir
+	cached *cache.File
 	closed atomic.Bool
+}
+
+func newPart(dir *archiveDir, described index.Part) *part {
+	p := &part{Part: described, dir: dir}
+	p.cached = localCache.NewFile(dir.files[p.Name].Size, p.fetch)
+	return p
 }
 
 func (p *part) fill(b []byte, off int64) error {
 	if err := p.checkHolds(off + int64(len(b))); err != nil {
 		return err
 	}
+	return p.cached.Fill(b, off)
+}
+
+func (p *part) fetch(b []byte, off int64) error {
 	f, err := openParts.Get(p, p.open)
 	if err != nil {
 		return err
@@ -51,6 +65,7 @@ func (p *part) open() (store.File, int64, error) {
 func (p *part) close() {
 	p.closed.Store(true)
 	openParts.Drop(p)
+	p.cached.Drop()
 }
 
 func (p *part) checkHolds(end int64) error {
@@ -58,7 +73,11 @@ func (p *part) checkHolds(end int64) error {
 	if !present {
 		return fmt.Errorf("%s is missing; restore it from another copy to read the members in it", p.dir.Join(p.Name))
 	}
-	if end > info.Size && info.Mode.IsRegular() {
+	if !info.Mode.IsRegular() {
+		_, err := p.dir.openRaw(p.Name)
+		return err
+	}
+	if end > info.Size {
 		return fmt.Errorf("%s is cut short at byte %d of %d; restore it from another copy to read the members past that",
 			p.dir.Join(p.Name), info.Size, p.End)
 	}

@@ -29,6 +29,11 @@ func unescape(b []byte) (string, error) {
 	n := 0
 	for i := 0; i < len(b); i++ {
 		c := b[i]
+		if c > '+' { // nearly every byte
+			b[n] = c
+			n++
+			continue
+		}
 		switch c {
 		case '+':
 			c = ' '

@@ -124,7 +124,7 @@ func (l *line) parseProps(escaped []byte) error {
 	if bytes.IndexByte(rest, ' ') < 0 {
 		return fmt.Errorf("%.60q is not the time, mode, owner and group that version 3 stores", props)
 	}
-	if l.modTime, err = strconv.ParseInt(alias(modTime), 10, 64); err != nil {
+	if l.modTime, err = parseInt(modTime); err != nil {
 		return fmt.Errorf("time %.40q is not a number", modTime)
 	}
 	bits, err := parseCount("mode", mode)
@@ -133,7 +133,7 @@ func (l *line) parseProps(escaped []byte) error {
 }
 
 func parseCount(what string, b []byte) (int64, error) {
-	n, err := strconv.ParseInt(alias(b), 10, 64)
+	n, err := parseInt(b)
 	if err != nil {
 		return 0, fmt.Errorf("%s %.40q is not a number", what, b)
 	}
@@ -141,6 +141,14 @@ func parseCount(what string, b []byte) (int64, error) {
 		return 0, fmt.Errorf("%s %d is negative", what, n)
 	}
 	return n, nil
+}
+
+// parseInt tries Atoi first, which is several times as fast but only as wide as int.
+func parseInt(b []byte) (int64, error) {
+	if n, err := strconv.Atoi(alias(b)); err == nil {
+		return int64(n), nil
+	}
+	return strconv.ParseInt(alias(b), 10, 64)
 }
 
 func parseOwnership(owners string) (o ownership, err error) {

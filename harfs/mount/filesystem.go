@@ -3,6 +3,7 @@ package mount
 import (
 	"fmt"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
@@ -20,21 +21,29 @@ const forever = 365 * 24 * time.Hour
 type fileSystem struct {
 	fuse.RawFileSystem
 	view   view.View
+	dir    string
 	people people
 	report func(error)
 	kernel *fuse.InitIn
+	pusher *pusher
+
+	heldLookup atomic.Uint64 // the node whose LOOKUP waits for a listing
 }
 
-func newFileSystem(v view.View, options Options) *fileSystem {
+func newFileSystem(v view.View, dir string, options Options) *fileSystem {
 	return &fileSystem{
 		RawFileSystem: fuse.NewDefaultRawFileSystem(),
 		view:          v,
+		dir:           dir,
 		people:        newPeople(options),
 		report:        options.Report,
 	}
 }
 
-func (f *fileSystem) Init(server *fuse.Server) { f.kernel = server.KernelSettings() }
+func (f *fileSystem) Init(server *fuse.Server) {
+	f.kernel = server.KernelSettings()
+	f.pusher = newPusher(f.view, server)
+}
 
 // fail is the one way from a view's error to an errno. That is always EIO:
 // anything else would tell the reader something about the member that is not so.
@@ -50,6 +59,7 @@ func (f *fileSystem) Lookup(_ <-chan struct{}, in *fuse.InHeader, name string, o
 		return f.fail(in.NodeId, err)
 	case found:
 		f.fillEntry(out, &attr)
+		f.listIfScannedByName(&attr)
 	default:
 		out.SetEntryTimeout(forever) // node 0 is a miss that the kernel may keep, unlike ENOENT
 	}
@@ -132,6 +142,9 @@ func (f *fileSystem) Read(_ <-chan struct{}, in *fuse.ReadIn, buf []byte) (fuse.
 	n, err := f.view.Read(view.Node(in.NodeId), buf[:in.Size], int64(in.Offset))
 	if err != nil {
 		return nil, f.fail(in.NodeId, err)
+	}
+	if in.Offset == 0 && in.Flags&unix.O_DIRECT == 0 {
+		f.pusher.afterRead(view.Node(in.NodeId), in.Pid)
 	}
 	return fuse.ReadResultData(buf[:n]), fuse.OK
 }

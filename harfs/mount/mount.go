@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io/fs"
 	"log"
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -67,7 +68,7 @@ func Mount(v view.View, dir string, options Options) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{files: newFileSystem(v, options), done: make(chan struct{})}
+	s := &Server{files: newFileSystem(v, dir, options), done: make(chan struct{})}
 	if err := s.start(fd, dir, options); err != nil {
 		return nil, errors.Join(fmt.Errorf("%s: starting the mount: %w", dir, err), detach(dir, unix.MNT_DETACH))
 	}
@@ -96,6 +97,7 @@ func (s *Server) start(fd int, dir string, options Options) error {
 	}
 	s.device = stat.Dev
 	switchOffPoll(dir)
+	raiseReadAhead(s.device)
 	return nil
 }
 
@@ -111,12 +113,19 @@ func switchOffPoll(dir string) {
 	_ = unix.Close(fd)
 }
 
+// raiseReadAhead lifts the kernel's 128 KiB, which only root may do.
+func raiseReadAhead(device uint64) {
+	setting := fmt.Sprintf("/sys/class/bdi/%d:%d/read_ahead_kb", unix.Major(device), unix.Minor(device))
+	_ = os.WriteFile(setting, []byte("4096"), 0)
+}
+
 // Done is closed when the mount has ended, by whatever means.
 func (s *Server) Done() <-chan struct{} { return s.done }
 
 // Detach takes the mount out of the directory tree, even if it is busy. Files
 // that are open go on working for as long as the process lives.
 func (s *Server) Detach() error {
+	s.files.pusher.stop()
 	// The mount may have been moved, or have made way for another.
 	mounts, err := List()
 	if err != nil {

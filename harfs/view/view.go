@@ -27,6 +27,9 @@ type View interface {
 	// Read fills p from a file at off. It returns less than len(p) only at the
 	// file's end, which is no error.
 	Read(file Node, p []byte, off int64) (int, error)
+	// Peek fills p with a whole file if that takes no wait for remote storage,
+	// and reports whether it did. It is for reading ahead, so it has no errors.
+	Peek(file Node, p []byte) bool
 	// Path names a node in messages, from the root and with no leading slash.
 	Path(node Node) string
 	// Totals returns the number of nodes and the bytes in all files, as far as

@@ -24,7 +24,7 @@ const (
 	// one is checked in place, apart from its ends.
 	copyLimit = 64 << 10
 	// Sums are read this many at a time, so that neighbouring members share one read.
-	sumsPerPage = 1024
+	sumsPerPage = 256
 )
 
 // ErrNotChecksums is the cause of a failed NewFile when the side file has a bad
@@ -81,6 +81,9 @@ func NewFile(data, side Source, isCut bool) (*File, error) {
 func (f *File) Fill(p []byte, off int64) error {
 	end := off + int64(len(p))
 	first, last := f.roundUp(off), end-end%f.chunkSize
+	if first == off && last == end {
+		return f.fillChunks(p, off)
+	}
 	if last-first <= copyLimit {
 		return f.fillByCopy(p, off)
 	}
