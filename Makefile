@@ -5,7 +5,7 @@ SUDO := $(if $(filter 0,$(shell id -u)),,sudo -E)
 AS_ROOT := -exec '$(SUDO) env "PATH=$(PATH)"'
 UNIT_PACKAGES = $(shell go list ./... | grep -v /integration)
 
-.PHONY: build demo test test-unit test-mount bench lint clean
+.PHONY: build demo test test-quick test-unit test-mount test-hadoop cluster cluster-stop bench lint clean
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/ ./cmd/...
@@ -16,7 +16,10 @@ demo: build
 	@mountpoint -q mnt || bin/harmount examples/weather.har mnt
 	@echo "examples/weather.har is mounted. Try: grep -r Oslo mnt/1987    Then: bin/harmount -u mnt"
 
-test: test-unit test-mount
+test: test-quick test-hadoop
+
+# All that needs no Java.
+test-quick: test-unit test-mount
 
 test-unit:
 	@scripts/need gcc /usr/bin/gencat:libc6-dev
@@ -26,9 +29,21 @@ test-mount: build
 	@scripts/need fusermount3:fuse3 rsync setfacl:acl script:bsdutils
 	HARMOUNT_TEST_BIN=$(CURDIR)/bin go test -count=1 $(AS_ROOT) ./integration
 
+test-hadoop: build
+	@scripts/need fusermount3:fuse3 kinit:krb5-user krb5kdc:krb5-kdc kadmin.local:krb5-admin-server
+	@integration/hadoop/hadoop classpath >/dev/null
+	HARMOUNT_TEST_BIN=$(CURDIR)/bin go test -count=1 -timeout 15m $(AS_ROOT) ./integration/hadoop
+
+cluster:
+	@integration/hadoop/cluster start .cluster
+
+cluster-stop:
+	@integration/hadoop/cluster stop .cluster
+
 # For example: make bench BENCH='-only standard/ -runs 5'
 bench: build
 	@scripts/need squashfuse_ll:squashfuse mksquashfs:squashfs-tools fuse-zip zip archivemount
+	@integration/hadoop/hadoop classpath >/dev/null
 	CGO_ENABLED=0 go build -o .bench/bench ./integration/bench
 	$(SUDO) env PATH="$(CURDIR)/bin:$(PATH)" .bench/bench -chart docs/performance.svg $(BENCH)
 

@@ -31,6 +31,13 @@ func (f *File) earn(start, end int64, isHit bool) {
 	f.fresh, f.lastEnd = f.fresh+earned, end
 }
 
+// ExpectScan starts read-ahead at its full size, for a file that will be read whole.
+func (f *File) ExpectScan() {
+	f.cache.mu.Lock()
+	defer f.cache.mu.Unlock()
+	f.credit = f.cache.maxCredit()
+}
+
 func (c *Cache) maxCredit() int64 { return max(c.maxReadAhead, c.budget/4) }
 
 func (f *File) chargeForWaste(e *extent) {

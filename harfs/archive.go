@@ -7,13 +7,16 @@
 package harfs
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"path"
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/harmount/harmount/cache"
 	"github.com/harmount/harmount/harfs/store"
 	"github.com/harmount/harmount/harfs/view"
 	"github.com/harmount/harmount/index"
@@ -26,16 +29,40 @@ type Options struct {
 	NoChecksum bool
 	// Shared is for archives that are served to other users: see store.Local.
 	Shared bool
+	// Remote, such as a *hadoop.Client, gives meaning to URLs other than file://.
+	Remote store.Connector
+	// Cache holds pieces of remote files. By default all archives share one of
+	// DefaultCacheSize.
+	Cache *cache.Cache
+	// Alias, if not nil, is asked by Select for the stored name behind a name
+	// that a directory lacks. It returns "" if there is none.
+	Alias func(v view.View, dir view.Node, name string) string
+}
+
+// DefaultCacheSize is the budget for remote data unless Options.Cache is set.
+const DefaultCacheSize = 256 << 20
+
+var (
+	localCache   = cache.NewLocal()
+	defaultCache = cache.New(DefaultCacheSize, 5*time.Second)
+)
+
+func (o Options) cacheFor(s store.Store) *cache.Cache {
+	if _, isLocal := s.(store.Local); isLocal {
+		return localCache
+	}
+	return cmp.Or(o.Cache, defaultCache)
 }
 
 // Archive is an open Hadoop Archive, or the part of one that its source named.
 // It is safe for concurrent use.
 type Archive struct {
 	view.FS
-	dir   *archiveDir
-	inner string
-	index *index.Index
-	parts []*part
+	dir     *archiveDir
+	inner   string
+	index   *index.Index
+	parts   []*part
+	members *members
 }
 
 // Open opens the archive at source with the default Options.
@@ -52,16 +79,17 @@ func (o Options) Open(source string) (*Archive, error) {
 	return dir.load(inner)
 }
 
-func (d *archiveDir) load(inner string) (*Archive, error) {
-	master, err := d.readMaster()
+// OpenAt is Open for a place that is known to be the archive's own directory.
+func (o Options) OpenAt(place store.Location) (*Archive, error) {
+	dir, err := o.readDir(place)
 	if err != nil {
 		return nil, err
 	}
-	var x *index.Index
-	err = d.withIndexFile(index.IndexFile, func(r *reader) (err error) {
-		x, err = index.Load(master, r, d.baseName())
-		return err
-	})
+	return dir.load("")
+}
+
+func (d *archiveDir) load(inner string) (*Archive, error) {
+	x, err := d.loadIndex()
 	if err != nil {
 		return nil, err
 	}
@@ -80,7 +108,8 @@ func (d *archiveDir) newArchive(x *index.Index, inner string) (*Archive, error) 
 	if !found {
 		return nil, fmt.Errorf("%s has no member %q: %w", d.Location, inner, fs.ErrNotExist)
 	}
-	a.View = newMembers(a, top)
+	a.members = newMembers(a, top)
+	a.View = a.members
 	return a, nil
 }
 
@@ -96,6 +125,12 @@ func (a *Archive) Name() string {
 		return a.dir.baseName()
 	}
 	return path.Base(a.inner)
+}
+
+// Footprint returns roughly how many bytes of memory the open archive occupies.
+func (a *Archive) Footprint() int64 {
+	const perFile = 1 << 10
+	return a.index.Footprint() + perFile*int64(len(a.dir.files)+len(a.parts))
 }
 
 // CheckParts returns an error for each part that is missing, short or
@@ -114,7 +149,7 @@ func (a *Archive) CheckParts() []error {
 // Close releases the archive's files. Reads fail from then on.
 func (a *Archive) Close() error {
 	for _, p := range a.parts {
-		p.close()
+		p.file.Close()
 	}
 	return nil
 }

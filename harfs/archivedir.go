@@ -79,35 +79,60 @@ func (d *archiveDir) baseName() string {
 	return name
 }
 
-func (d *archiveDir) readMaster() (master *index.Master, err error) {
-	err = d.withIndexFile(index.MasterFile, func(r *reader) (err error) {
+func (d *archiveDir) loadIndex() (x *index.Index, err error) {
+	err = d.withIndex(true, func(master *index.Master, r *reader) (err error) {
+		x, err = index.Load(master, r, d.baseName())
+		return err
+	})
+	return x, err
+}
+
+// withIndex reads _masterindex and opens _index, which use may read whole or in part.
+func (d *archiveDir) withIndex(whole bool, use func(*index.Master, *reader) error) error {
+	var master *index.Master
+	err := d.withIndexFile(index.MasterFile, true, func(r *reader) (err error) {
 		master, err = index.ReadMaster(r)
 		return err
 	})
-	return master, err
+	if err != nil {
+		return err
+	}
+	return d.withIndexFile(index.IndexFile, whole, func(r *reader) error { return use(master, r) })
 }
 
-func (d *archiveDir) withIndexFile(name string, use func(*reader) error) error {
+func (d *archiveDir) withIndexFile(name string, whole bool, use func(*reader) error) error {
 	f, err := d.open(name, false)
 	if err != nil {
 		return err
 	}
 	defer f.Close()
 	size := d.files[name].Size
-	err = use(store.NewReader(f, size))
+	cached := d.options.cacheFor(d.Store).NewFile(size, f.Fill)
+	defer cached.Drop()
+	if whole {
+		cached.ExpectScan()
+	}
+	err = use(store.NewReader(cached, size))
 	if _, mismatch := errors.AsType[*sidecrc.MismatchError](err); mismatch {
 		// If the text itself is broken, its line says more than a checksum can.
 		unchecked := *d
 		unchecked.options.NoChecksum = true
-		return cmp.Or(unchecked.withIndexFile(name, use), err)
+		return cmp.Or(unchecked.withIndexFile(name, whole, use), err)
 	}
 	return d.adviseOnIndex(err)
+}
+
+// Elsewhere than on a local disk the store has checksums of its own, and Hadoop
+// takes a side file for any other file.
+func (d *archiveDir) hasChecksums(name string) bool {
+	_, isLocal := d.Store.(store.Local)
+	return isLocal && !d.options.NoChecksum && d.has(sidecrc.Name(name))
 }
 
 // open opens one of the archive's files, checked against its side file if it has one.
 func (d *archiveDir) open(name string, isCut bool) (store.File, error) {
 	data, err := d.openRaw(name)
-	if err != nil || d.options.NoChecksum || !d.has(sidecrc.Name(name)) {
+	if err != nil || !d.hasChecksums(name) {
 		return data.File, err
 	}
 	side, err := d.openRaw(sidecrc.Name(name))

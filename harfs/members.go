@@ -146,7 +146,7 @@ func (m *members) Read(file view.Node, p []byte, off int64) (int, error) {
 
 func (m *members) Peek(file view.Node, p []byte) bool {
 	n := m.index.Node(m.id(file))
-	return int64(len(p)) == n.Size && m.parts[n.Part].cached.Peek(p, n.Offset)
+	return int64(len(p)) == n.Size && m.parts[n.Part].file.Peek(p, n.Offset)
 }
 
 func (m *members) Path(node view.Node) string {

@@ -1,37 +1,25 @@
 package harfs
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
-	"sync/atomic"
 
-	"github.com/harmount/harmount/cache"
 	"github.com/harmount/harmount/harfs/store"
 	"github.com/harmount/harmount/index"
-	"github.com/harmount/harmount/internal/lease"
 	"github.com/harmount/harmount/internal/sidecrc"
 )
 
-// A process has one supply of descriptors, so all archives share one pool. With
-// their side files, idle parts take at most 128.
-const maxIdleParts = 64
-
-var openParts = lease.NewPool[*part](maxIdleParts, func(f store.File) { f.Close() })
-
-var localCache = cache.NewLocal()
-
-// A part is a file of members' contents, opened on first use.
+// A part is a file of members' contents.
 type part struct {
 	index.Part
-	dir    *archiveDir
-	cached *cache.File
-	closed atomic.Bool
+	dir  *archiveDir
+	file *StoredFile
 }
 
 func newPart(dir *archiveDir, described index.Part) *part {
 	p := &part{Part: described, dir: dir}
-	p.cached = localCache.NewFile(dir.files[p.Name].Size, p.fetch)
+	p.file = dir.options.newStoredFile(dir.Store, dir.files[p.Name].Size, func() (store.File, error) {
+		return dir.open(p.Name, p.checkHolds(p.End) != nil)
+	})
 	return p
 }
 
@@ -39,33 +27,7 @@ func (p *part) fill(b []byte, off int64) error {
 	if err := p.checkHolds(off + int64(len(b))); err != nil {
 		return err
 	}
-	return p.cached.Fill(b, off)
-}
-
-func (p *part) fetch(b []byte, off int64) error {
-	f, err := openParts.Get(p, p.open)
-	if err != nil {
-		return err
-	}
-	defer f.Release()
-	if err = f.Value.Fill(b, off); errors.Is(err, store.ErrChanged) {
-		return fmt.Errorf("%w; open or mount the archive again", err)
-	}
-	return err
-}
-
-func (p *part) open() (store.File, int64, error) {
-	if p.closed.Load() {
-		return nil, 0, fs.ErrClosed
-	}
-	f, err := p.dir.open(p.Name, p.checkHolds(p.End) != nil)
-	return f, 1, err
-}
-
-func (p *part) close() {
-	p.closed.Store(true)
-	openParts.Drop(p)
-	p.cached.Drop()
+	return p.file.Fill(b, off)
 }
 
 func (p *part) checkHolds(end int64) error {
@@ -88,14 +50,10 @@ func (p *part) check() error {
 	if err := p.checkHolds(p.End); err != nil {
 		return err
 	}
-	f, err := openParts.Get(p, p.open)
-	if err != nil {
-		return err
-	}
-	defer f.Release()
-	side := sidecrc.Name(p.Name)
-	if _, checked := f.Value.(*sidecrc.File); !checked && p.dir.has(side) && !p.dir.options.NoChecksum {
-		return fmt.Errorf("%s is %w, so %s is read unchecked; restore or delete it", p.dir.Join(side), sidecrc.ErrNotChecksums, p.Name)
-	}
-	return nil
+	return p.file.use(func(f store.File) error {
+		if _, checked := f.(*sidecrc.File); !checked && p.dir.hasChecksums(p.Name) {
+			return fmt.Errorf("%s is %w, so %s is read unchecked; restore or delete it", p.dir.Join(sidecrc.Name(p.Name)), sidecrc.ErrNotChecksums, p.Name)
+		}
+		return nil
+	})
 }

@@ -24,7 +24,7 @@ var urlPattern = regexp.MustCompile(`(?s)^([A-Za-z][A-Za-z0-9+.-]+):(?://([^/]*)
 func (o Options) Locate(source string) (store.Location, error) {
 	local := store.Local{Shared: o.Shared}
 	if source == "" {
-		return store.Location{}, errors.New("the source is empty; give a path or a URL")
+		return store.Location{}, errors.New("an empty name; give a path or a URL")
 	}
 	match := urlPattern.FindStringSubmatch(source)
 	if match == nil {
@@ -35,13 +35,48 @@ func (o Options) Locate(source string) (store.Location, error) {
 		scheme, host, _ = strings.Cut(host, "-")
 		scheme = strings.ToLower(scheme)
 	}
-	if scheme != "file" && scheme != "" {
-		return store.Location{}, fmt.Errorf("%s: %s:// is not supported; give a local path", source, scheme)
+	place, err := o.connect(scheme, host, name)
+	if err != nil {
+		return place, err
 	}
-	if host != "" && host != ":" && !strings.EqualFold(host, "localhost") {
-		return store.Location{}, fmt.Errorf("%s: a file URL cannot name the host %q; write file:///PATH", source, host)
+	place.Path = decodedIfAbsent(place.Store, place.Path)
+	if _, isLocal := place.Store.(store.Local); isLocal {
+		return local.Locate(place.Path)
 	}
-	return local.Locate(decodedIfAbsent(local, name))
+	return place, nil
+}
+
+// LocateDirectory is Locate for what must be a directory.
+func (o Options) LocateDirectory(source string) (place store.Location, info store.Info, err error) {
+	if place, err = o.Locate(source); err != nil {
+		return place, info, err
+	}
+	if info, err = place.Store.Stat(place.Path); err == nil && !info.Mode.IsDir() {
+		err = syscall.ENOTDIR
+	}
+	return place, info, adviseOnAccess(place, err)
+}
+
+// LocateAsHadoop is Locate, except that a bare path is on the default file system.
+func (o Options) LocateAsHadoop(source string) (store.Location, error) {
+	if o.Remote == nil || source == "" || urlPattern.MatchString(source) {
+		return o.Locate(source)
+	}
+	return o.Remote.Connect("", "", source)
+}
+
+func (o Options) connect(scheme, host, name string) (store.Location, error) {
+	switch {
+	case strings.Contains(host, "@"):
+		return store.Location{}, fmt.Errorf("a %s URL cannot hold a user or a password; set HADOOP_USER_NAME or run kinit", scheme)
+	case scheme != "file" && o.Remote != nil:
+		return o.Remote.Connect(scheme, host, name)
+	case scheme != "file" && scheme != "":
+		return store.Location{}, fmt.Errorf("%s:// is not the local disk; set Options.Remote to read it", scheme)
+	case host != "" && host != ":" && !strings.EqualFold(host, "localhost"):
+		return store.Location{}, fmt.Errorf("a file URL cannot name the host %q; write file:///PATH", host)
+	}
+	return store.Location{Store: store.Local{}, Path: name}, nil
 }
 
 // Hadoop takes a URL's path as it stands, while file managers escape theirs.
@@ -71,7 +106,8 @@ func (o Options) find(source string) (dir *archiveDir, inner string, err error) 
 		if err == nil {
 			return dir, strings.TrimPrefix(place.Path[len(candidate):], "/"), nil
 		}
-		isAbsent := errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) || errors.Is(err, syscall.ENAMETOOLONG)
+		isAbsent := errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) ||
+			errors.Is(err, syscall.ENAMETOOLONG) || errors.Is(err, fs.ErrInvalid)
 		_, isOther := errors.AsType[notArchiveError](err)
 		if !isAbsent && !isOther && (firstErr == nil || !errors.Is(err, fs.ErrPermission)) {
 			return nil, "", err
@@ -128,7 +164,7 @@ func (o Options) readDir(place store.Location) (*archiveDir, error) {
 
 func adviseOnAccess(place store.Location, err error) error {
 	switch {
-	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR):
+	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR), errors.Is(err, fs.ErrInvalid):
 		return fmt.Errorf("%s: %w; check the path", place, store.Cause(err))
 	case errors.Is(err, fs.ErrPermission):
 		return fmt.Errorf("%s: %w; ask its owner for read access", place, store.Cause(err))

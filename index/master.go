@@ -31,6 +31,7 @@ type Row struct {
 func ReadMaster(r io.Reader) (*Master, error) {
 	m := new(Master)
 	lines := bufio.NewScanner(r)
+	lines.Buffer(make([]byte, bufio.MaxScanTokenSize), 0)
 	number := 0
 	for lines.Scan() {
 		number++
@@ -76,7 +77,7 @@ func (m *Master) parseRow(text []byte) error {
 	rest := fields(text)
 	for _, field := range []*int64{&row.Low, &row.High, &row.Begin, &row.End} {
 		var err error
-		if *field, err = strconv.ParseInt(alias(rest.next()), 10, 64); err != nil {
+		if *field, err = parseInt(rest.next()); err != nil {
 			return fmt.Errorf("%.60q is not a row of four numbers", text)
 		}
 	}

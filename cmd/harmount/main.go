@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/harmount/harmount/harfs/mount"
+	"github.com/harmount/harmount/harfs/tree"
 	"github.com/harmount/harmount/internal/cli"
 )
 
@@ -15,7 +16,8 @@ const program = "harmount"
 const description = `Mount a Hadoop Archive as an ordinary, read-only directory.
 
 harmount returns once the mount answers, and serves it in the background.
-SOURCE is a path or a file:// or har:// URL, and may go on inside the archive.
+SOURCE is a path, or a file://, hdfs://, webhdfs://, swebhdfs://, viewfs:// or
+har:// URL, and may go on inside the archive.
 With no MOUNTPOINT, foo.har mounts on a new ./foo, which is removed at unmount.
 
 A background mount logs its errors to ~/.local/state/harmount/harmount.log,
@@ -23,16 +25,19 @@ or for root to /var/log/harmount.log.`
 
 const examples = `  harmount foo.har /mnt/foo
   harmount foo.har/2015/01 january
-  harmount -o allow_other foo.har /mnt/foo
+  harmount -o allow_other hdfs://namenode:8020/data/foo.har /mnt/foo
+  harmount --tree --text hdfs:///archive /mnt/archive
   harmount -u /mnt/foo`
 
 type settings struct {
-	source     cli.SourceFlags
-	mount      mount.Options
-	foreground bool
-	unmount    bool
-	log        string
-	options    []string
+	source      cli.SourceFlags
+	mount       mount.Options
+	tree, text  bool
+	indexBudget cli.Size
+	foreground  bool
+	unmount     bool
+	log         string
+	options     []string
 }
 
 func main() { os.Exit(cli.Run(newCommand())) }
@@ -59,6 +64,10 @@ func newCommand() *cobra.Command {
 	flags.StringArrayVarP(&s.options, "options", "o", nil,
 		"mount options `OPT[,OPT]`: allow_other, uid=, gid=, umask=, noexec, the generic ones, or any long flag")
 	flags.StringVar(&s.log, "log", "", "append errors to this `FILE`")
+	flags.BoolVar(&s.tree, "tree", false, "SOURCE is a directory tree that holds archives")
+	flags.BoolVar(&s.text, "text", false, "show SequenceFiles, compressed members, Avro and YARN logs as text")
+	s.indexBudget = cli.Size{Bytes: tree.DefaultIndexBudget, Least: 1}
+	flags.Var(&s.indexBudget, "index-memory", "with --tree, the budget for the indexes of idle archives")
 	s.source.Register(flags)
 	return cmd
 }

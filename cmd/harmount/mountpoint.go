@@ -10,7 +10,6 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/harmount/harmount/harfs"
 	"github.com/harmount/harmount/harfs/mount"
 	"github.com/harmount/harmount/harfs/store"
 )
@@ -24,16 +23,18 @@ type mountPoint struct {
 
 const removalTimeout = 2 * time.Second
 
-func claimMountPoint(archive *harfs.Archive, given []string) (point mountPoint, err error) {
-	name := archive.Name()
+func (s *settings) claimMountPoint(opened source, given []string) (point mountPoint, err error) {
+	name := opened.name
 	if len(given) > 0 {
 		name = given[0]
 	}
 	if point.dir, err = mount.Canonical(name); err != nil {
 		return point, err
 	}
-	if source := archive.Location(); isWithin(source, point.dir) {
-		return point, fmt.Errorf("a mount on %s would hide its own source, %s; name another mount point", point.dir, source)
+	if _, isLocal := opened.place.Store.(store.Local); isLocal && isWithin(opened.place.Path, point.dir) {
+		return point, fmt.Errorf("a mount on %s would hide its own source, %s; name another mount point", point.dir, opened.place)
+	} else if isLocal && s.tree && isWithin(point.dir, opened.place.Path) {
+		return point, fmt.Errorf("a mount on %s would contain itself; name a mount point outside %s", point.dir, opened.place)
 	}
 
 	old, wasMounted, err := mount.Find(point.dir)
@@ -54,9 +55,8 @@ func claimMountPoint(archive *harfs.Archive, given []string) (point mountPoint, 
 	return point, point.make(wasMounted)
 }
 
-func isWithin(source store.Location, dir string) bool {
-	_, isLocal := source.Store.(store.Local)
-	return isLocal && strings.HasPrefix(source.Path+"/", strings.TrimSuffix(dir, "/")+"/")
+func isWithin(path, dir string) bool {
+	return strings.HasPrefix(path+"/", strings.TrimSuffix(dir, "/")+"/")
 }
 
 // make also takes an empty directory that is already there, and then leaves it

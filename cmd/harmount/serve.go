@@ -8,7 +8,6 @@ import (
 	"runtime/debug"
 	"syscall"
 
-	"github.com/harmount/harmount/harfs"
 	"github.com/harmount/harmount/harfs/mount"
 	"github.com/harmount/harmount/internal/cli"
 	"github.com/harmount/harmount/internal/daemon"
@@ -17,7 +16,7 @@ import (
 // More than this many damaged parts are only in the log.
 const maxWarnings = 10
 
-func (s *settings) serve(source string, mountPoint []string) error {
+func (s *settings) serve(name string, mountPoint []string) error {
 	if !s.foreground && !daemon.IsChild() {
 		code, err := daemon.Start()
 		if err != nil {
@@ -26,13 +25,11 @@ func (s *settings) serve(source string, mountPoint []string) error {
 		return cli.Exit(code)
 	}
 
-	options := s.source.Options()
-	options.Shared = s.mount.AllowOther
-	archive, err := options.Open(source)
+	opened, err := s.open(name)
 	if err != nil {
 		return err
 	}
-	defer archive.Close()
+	defer opened.Close()
 
 	// From here on there is something to undo.
 	stop := make(chan os.Signal, 1)
@@ -42,12 +39,12 @@ func (s *settings) serve(source string, mountPoint []string) error {
 	}
 	signal.Ignore(syscall.SIGPIPE) // a closed stderr must not leave a dead mount
 
-	point, err := claimMountPoint(archive, mountPoint)
+	point, err := s.claimMountPoint(opened, mountPoint)
 	if err != nil {
 		return err
 	}
 	defer point.release()
-	server, err := s.start(archive, point.dir)
+	server, err := s.start(opened, point.dir)
 	if err != nil {
 		return err
 	}
@@ -60,7 +57,7 @@ func (s *settings) serve(source string, mountPoint []string) error {
 	}
 }
 
-func (s *settings) start(archive *harfs.Archive, dir string) (*mount.Server, error) {
+func (s *settings) start(opened source, dir string) (*mount.Server, error) {
 	output := os.Stderr
 	if s.log != "" || !s.foreground {
 		var err error
@@ -70,9 +67,9 @@ func (s *settings) start(archive *harfs.Archive, dir string) (*mount.Server, err
 	}
 	log := &daemon.Log{Output: output, Prefix: program + " " + dir + ": "}
 
-	s.mount.Source, s.mount.Report = archive.String(), log.Report
-	problems := archive.CheckParts()
-	server, err := mount.Mount(archive.View, dir, s.mount)
+	s.mount.Source, s.mount.Report = opened.url, log.Report
+	problems := opened.problems
+	server, err := mount.Mount(opened.view, dir, s.mount)
 	if err != nil {
 		return nil, err
 	}

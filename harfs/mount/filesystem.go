@@ -1,7 +1,9 @@
 package mount
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -16,6 +18,13 @@ import (
 // An archive never changes, so the kernel may keep what it learns.
 const forever = 365 * 24 * time.Hour
 
+func lifetime(attr *view.Attr) time.Duration {
+	if attr.Expires.IsZero() {
+		return forever
+	}
+	return max(0, time.Until(attr.Expires))
+}
+
 // A fileSystem answers the kernel's requests. FUSE node IDs are the view's, so
 // it keeps nothing per file. Changes never get here: the mount is read-only.
 type fileSystem struct {
@@ -27,11 +36,17 @@ type fileSystem struct {
 	kernel *fuse.InitIn
 	pusher *pusher
 
+	isLive     bool
+	snapshots  snapshots
+	timeouts   timeouts
 	heldLookup atomic.Uint64 // the node whose LOOKUP waits for a listing
 }
 
 func newFileSystem(v view.View, dir string, options Options) *fileSystem {
+	root, _ := v.Attr(view.Root)
 	return &fileSystem{
+		isLive:        !root.Expires.IsZero(),
+		snapshots:     snapshots{byFile: map[uint64][]view.Attr{}},
 		RawFileSystem: fuse.NewDefaultRawFileSystem(),
 		view:          v,
 		dir:           dir,
@@ -45,9 +60,13 @@ func (f *fileSystem) Init(server *fuse.Server) {
 	f.pusher = newPusher(f.view, server)
 }
 
-// fail is the one way from a view's error to an errno. That is always EIO:
-// anything else would tell the reader something about the member that is not so.
+// fail is the one way from a view's error to an errno. That is EIO, as anything
+// else would tell the reader something about the member that is not so. Only
+// for a node that is gone it is ESTALE, on which the kernel looks the path up afresh.
 func (f *fileSystem) fail(node uint64, err error) fuse.Status {
+	if errors.Is(err, view.ErrGone) {
+		return fuse.Status(unix.ESTALE)
+	}
 	f.report(fmt.Errorf("/%s: %w", f.view.Path(view.Node(node)), err))
 	return fuse.EIO
 }
@@ -57,9 +76,13 @@ func (f *fileSystem) Lookup(_ <-chan struct{}, in *fuse.InHeader, name string, o
 	switch {
 	case err != nil:
 		return f.fail(in.NodeId, err)
+	case found && !f.people.admits(in.Caller, attr.Guards):
+		return fuse.EACCES
 	case found:
 		f.fillEntry(out, &attr)
 		f.listIfScannedByName(&attr)
+	case f.isLive:
+		return fuse.ENOENT
 	default:
 		out.SetEntryTimeout(forever) // node 0 is a miss that the kernel may keep, unlike ENOENT
 	}
@@ -72,15 +95,15 @@ func (f *fileSystem) GetAttr(_ <-chan struct{}, in *fuse.GetAttrIn, out *fuse.At
 		return f.fail(in.NodeId, err)
 	}
 	f.fillAttr(&out.Attr, &attr)
-	out.SetTimeout(forever)
+	out.SetTimeout(lifetime(&attr))
 	return fuse.OK
 }
 
 func (f *fileSystem) fillEntry(out *fuse.EntryOut, attr *view.Attr) {
 	out.NodeId = uint64(attr.Node)
 	f.fillAttr(&out.Attr, attr)
-	out.SetEntryTimeout(forever)
-	out.SetAttrTimeout(forever)
+	out.SetEntryTimeout(lifetime(attr))
+	out.SetAttrTimeout(lifetime(attr))
 }
 
 func (f *fileSystem) fillAttr(out *fuse.Attr, attr *view.Attr) {
@@ -96,8 +119,19 @@ func (f *fileSystem) fillAttr(out *fuse.Attr, attr *view.Attr) {
 }
 
 func fileType(attr *view.Attr) uint32 {
-	if attr.Mode.IsDir() {
+	switch attr.Mode.Type() {
+	case fs.ModeDir:
 		return unix.S_IFDIR
+	case fs.ModeSymlink:
+		return unix.S_IFLNK
+	case fs.ModeNamedPipe:
+		return unix.S_IFIFO
+	case fs.ModeSocket:
+		return unix.S_IFSOCK
+	case fs.ModeDevice:
+		return unix.S_IFBLK
+	case fs.ModeDevice | fs.ModeCharDevice:
+		return unix.S_IFCHR
 	}
 	return unix.S_IFREG
 }
@@ -126,12 +160,12 @@ func (f *fileSystem) Open(_ <-chan struct{}, _ *fuse.OpenIn, out *fuse.OpenOut) 
 	return fuse.OK
 }
 
-func (f *fileSystem) OpenDir(_ <-chan struct{}, _ *fuse.OpenIn, out *fuse.OpenOut) fuse.Status {
-	if f.kernel.Flags64()&fuse.CAP_NO_OPENDIR_SUPPORT != 0 {
-		return fuse.ENOSYS
+func (f *fileSystem) Readlink(_ <-chan struct{}, in *fuse.InHeader) ([]byte, fuse.Status) {
+	attr, err := f.view.Attr(view.Node(in.NodeId))
+	if err != nil {
+		return nil, f.fail(in.NodeId, err)
 	}
-	out.OpenFlags = fuse.FOPEN_KEEP_CACHE | fuse.FOPEN_CACHE_DIR
-	return fuse.OK
+	return []byte(attr.Target), fuse.OK
 }
 
 func (f *fileSystem) Flush(<-chan struct{}, *fuse.FlushIn) fuse.Status { return fuse.ENOSYS }
@@ -139,8 +173,12 @@ func (f *fileSystem) Flush(<-chan struct{}, *fuse.FlushIn) fuse.Status { return 
 // Read ignores interrupts: any handled signal in the reader causes one, and the
 // reader still wants its bytes.
 func (f *fileSystem) Read(_ <-chan struct{}, in *fuse.ReadIn, buf []byte) (fuse.ReadResult, fuse.Status) {
+	if f.timeouts.isRetry(in) {
+		return nil, fuse.EIO
+	}
 	n, err := f.view.Read(view.Node(in.NodeId), buf[:in.Size], int64(in.Offset))
 	if err != nil {
+		f.timeouts.note(in, err)
 		return nil, f.fail(in.NodeId, err)
 	}
 	if in.Offset == 0 && in.Flags&unix.O_DIRECT == 0 {

@@ -21,7 +21,7 @@ func (f *fileSystem) ReadDir(_ <-chan struct{}, in *fuse.ReadIn, out *fuse.DirEn
 func (f *fileSystem) ReadDirPlus(_ <-chan struct{}, in *fuse.ReadIn, out *fuse.DirEntryList) fuse.Status {
 	status := f.list(in, func(entry fuse.DirEntry, attr *view.Attr) bool {
 		lookup := out.AddDirLookupEntry(entry)
-		if lookup != nil && attr != nil && uint64(attr.Node) != f.heldLookup.Load() {
+		if lookup != nil && attr != nil && !attr.Unsized && uint64(attr.Node) != f.heldLookup.Load() {
 			f.fillEntry(lookup, attr)
 		}
 		return lookup != nil
@@ -70,7 +70,7 @@ func (f *fileSystem) list(in *fuse.ReadIn, add func(fuse.DirEntry, *view.Attr) b
 		}
 		node = attr.Parent
 	}
-	err := f.view.List(dir, int(max(in.Offset, dotEntries)-dotEntries), func(attr *view.Attr) bool {
+	err := f.entries(in, int(max(in.Offset, dotEntries)-dotEntries), func(attr *view.Attr) bool {
 		next := uint64(attr.Position) + dotEntries + 1
 		return add(fuse.DirEntry{Name: attr.Name, Mode: fileType(attr), Ino: attr.Inode, Off: next}, attr)
 	})

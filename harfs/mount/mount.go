@@ -1,7 +1,7 @@
 // Package mount serves a view as a read-only FUSE file system on Linux.
 //
-// A process should not exec or mmap files on a mount that it serves itself:
-// the Go runtime can deadlock on that.
+// A process must not use a mount that it serves itself. The Go runtime can
+// deadlock on that, and a thread that waits for its own process can never be killed.
 package mount
 
 import (
@@ -10,7 +10,6 @@ import (
 	"io/fs"
 	"log"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
@@ -76,6 +75,11 @@ func Mount(v view.View, dir string, options Options) (*Server, error) {
 }
 
 func (s *Server) start(fd int, dir string, options Options) error {
+	entry, _, err := findCanonical(dir)
+	if err != nil {
+		return err
+	}
+	s.device = entry.device
 	server, err := fuse.NewServer(s.files, fmt.Sprintf("/dev/fd/%d", fd), &fuse.MountOptions{
 		Name:          subtype,
 		MaxWrite:      maxRequestSize,
@@ -91,26 +95,8 @@ func (s *Server) start(fd int, dir string, options Options) error {
 		server.Serve()
 		close(s.done)
 	}()
-	var stat unix.Stat_t
-	if err := unix.Stat(dir, &stat); err != nil {
-		return err
-	}
-	s.device = stat.Dev
-	switchOffPoll(dir)
-	raiseReadAhead(s.device)
+	raiseReadAhead(s.device) // after INIT, which sets it
 	return nil
-}
-
-// switchOffPoll has go-fuse refuse one POLL, after which the kernel sends no
-// more. Go polls every file that it opens, in a way that can stall the server
-// if that is the same process. go-fuse does this only for mounts of its own making.
-func switchOffPoll(dir string) {
-	fd, err := unix.Open(filepath.Join(dir, ".go-fuse-epoll-hack"), unix.O_RDONLY|unix.O_CLOEXEC, 0)
-	if err != nil {
-		return // the modes shut us out, so this process will open nothing here
-	}
-	_, _ = unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}, 0)
-	_ = unix.Close(fd)
 }
 
 // raiseReadAhead lifts the kernel's 128 KiB, which only root may do.
@@ -142,6 +128,9 @@ func (s *Server) Detach() error {
 type reporter func(error)
 
 func (report reporter) Write(p []byte) (int, error) {
-	report(errors.New(strings.TrimSpace(string(p))))
+	// Go readers send POLL, and the kernel takes the refusal in its stride.
+	if message := strings.TrimSpace(string(p)); !strings.Contains(message, "Unimplemented opcode") {
+		report(errors.New(message))
+	}
 	return len(p), nil
 }

@@ -1,10 +1,14 @@
 package mount
 
 import (
+	"fmt"
 	"os"
 	"os/user"
 	"slices"
 	"strconv"
+	"strings"
+
+	"github.com/hanwen/go-fuse/v2/fuse"
 
 	"github.com/harmount/harmount/harfs/store"
 	"github.com/harmount/harmount/harfs/view"
@@ -39,14 +43,45 @@ func (p *people) permission(attr *view.Attr) permission {
 	}
 	if p.AllowOther {
 		for _, guard := range attr.Guards {
-			need := uint32(0o444)
-			if guard.Mode.IsDir() {
-				need = 0o111
-			}
-			shown = shown.behind(p.onThisHost(guard), need)
+			shown = shown.behind(p.onThisHost(guard), neededToPass(guard))
 		}
 	}
 	return shown
+}
+
+func neededToPass(guard store.Access) uint32 {
+	if guard.Mode.IsDir() {
+		return 0o111
+	}
+	return 0o444
+}
+
+// admits reports whether a caller may even learn the name of a guarded node.
+func (p *people) admits(caller fuse.Caller, guards []store.Access) bool {
+	if !p.AllowOther || caller.Uid == 0 {
+		return true
+	}
+	for _, guard := range guards {
+		g, need := p.onThisHost(guard), neededToPass(guard)
+		class := uint32(0o007)
+		if caller.Uid == g.uid {
+			class = 0o700
+		} else if g.bits&need != need && isInGroup(caller, g.gid) {
+			class = 0o070
+		}
+		if g.bits&need&class == 0 {
+			return false
+		}
+	}
+	return true
+}
+
+// FUSE passes on only a caller's primary group.
+func isInGroup(caller fuse.Caller, gid uint32) bool {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", caller.Pid))
+	_, groups, _ := strings.Cut(string(status), "\nGroups:")
+	groups, _, _ = strings.Cut(groups, "\n")
+	return caller.Gid == gid || slices.Contains(strings.Fields(groups), fmt.Sprint(gid))
 }
 
 func (p *people) onThisHost(access store.Access) permission {

@@ -76,7 +76,7 @@ func newPusher(v view.View, server *fuse.Server) *pusher {
 }
 
 func isPushable(attr *view.Attr) bool {
-	return attr.Mode.IsRegular() && attr.Size > 0 && attr.Size <= maxPushedFileSize
+	return attr.Mode.IsRegular() && !attr.Unsized && attr.Size > 0 && attr.Size <= maxPushedFileSize
 }
 
 // afterRead is called while a READ of a file's start is still unanswered.

@@ -48,6 +48,10 @@ func Find(dir string) (entry Entry, found bool, err error) {
 	if dir, err = Canonical(dir); err != nil {
 		return entry, false, err
 	}
+	return findCanonical(dir)
+}
+
+func findCanonical(dir string) (entry Entry, found bool, err error) {
 	mounts, err := List()
 	for _, m := range slices.Backward(mounts) {
 		if m.Dir == dir {

@@ -5,6 +5,7 @@ import (
 	"os/user"
 	"strconv"
 	"sync"
+	"sync/atomic"
 )
 
 // Access is a file's type and who may use it.
@@ -47,21 +48,34 @@ func (o Owner) IDs() (uid, gid int) {
 	if o.Local {
 		return int(o.UID), int(o.GID)
 	}
+	if last := lastResolved.Load(); last != nil && last.Owner == o {
+		return last.uid, last.gid
+	}
 	ids, known := localIDs.Load(o)
 	if !known {
-		pair := [2]int{-1, -1}
+		r := &resolved{o, -1, -1}
 		if u, err := user.Lookup(o.User); err == nil {
-			pair[0] = parseID(u.Uid)
+			r.uid = parseID(u.Uid)
 		}
 		if g, err := user.LookupGroup(o.Group); err == nil {
-			pair[1] = parseID(g.Gid)
+			r.gid = parseID(g.Gid)
 		}
-		ids, _ = localIDs.LoadOrStore(o, pair)
+		ids, _ = localIDs.LoadOrStore(o, r)
 	}
-	return ids.([2]int)[0], ids.([2]int)[1]
+	r := ids.(*resolved)
+	lastResolved.Store(r)
+	return r.uid, r.gid
 }
 
-var localNames, localIDs sync.Map
+type resolved struct {
+	Owner
+	uid, gid int
+}
+
+var (
+	localNames, localIDs sync.Map
+	lastResolved         atomic.Pointer[resolved] // a listing asks the same for each entry
+)
 
 func parseID(s string) int {
 	id, err := strconv.Atoi(s)

@@ -15,6 +15,8 @@ type Local struct {
 	// Shared is for files that are served to other users. No symbolic link is
 	// then followed, and a mode grants no more than the file's ACL does.
 	Shared bool
+	// FindACLs sets Info.HasACL, at the cost of a system call for each file.
+	FindACLs bool
 }
 
 // Locate resolves a path as the kernel would, links and ".." included, as far
@@ -50,7 +52,7 @@ func (l Local) Stat(path string) (Info, error) {
 	if err != nil {
 		return Info{}, err
 	}
-	return l.describe(path, stat), nil
+	return l.describe(filepath.Dir(path), stat), nil
 }
 
 // List implements Store.
@@ -66,7 +68,7 @@ func (l Local) List(dir string) ([]Info, error) {
 	}
 	infos := make([]Info, len(stats))
 	for i, stat := range stats {
-		infos[i] = l.describe(dir+"/"+stat.Name(), stat)
+		infos[i] = l.describe(dir, stat)
 	}
 	slices.SortFunc(infos, func(a, b Info) int { return strings.Compare(a.Name, b.Name) })
 	return infos, nil
@@ -75,19 +77,24 @@ func (l Local) List(dir string) ([]Info, error) {
 // Open implements Store.
 func (l Local) Open(path string, info Info) (File, error) {
 	if !info.Mode.IsRegular() {
-		return nil, &fs.PathError{Op: "open", Path: path, Err: errors.New("not a regular file")}
+		return nil, &fs.PathError{Op: "open", Path: path, Err: ErrNotRegular}
 	}
-	f, err := l.open(path)
+	h, err := l.openHandle(path)
 	if err != nil {
 		return nil, err
 	}
-	return &localFile{f, info}, nil
+	return &localFile{h, path, info}, nil
 }
 
-func (l Local) describe(path string, stat fs.FileInfo) Info {
+func (l Local) describe(dir string, stat fs.FileInfo) Info {
 	info := infoOf(stat)
-	if l.Shared {
-		info.Mode = narrowByACL(path, info.Mode)
+	if info.Mode&fs.ModeSymlink != 0 {
+		info.Target, _ = os.Readlink(dir + "/" + info.Name)
+	} else if l.Shared || l.FindACLs {
+		var narrowed fs.FileMode
+		if narrowed, info.HasACL = narrowByACL(dir+"/"+info.Name, info.Mode); l.Shared {
+			info.Mode = narrowed
+		}
 	}
 	return info
 }
@@ -99,24 +106,25 @@ func infoOf(stat fs.FileInfo) Info {
 }
 
 type localFile struct {
-	file *os.File
+	handle
+	path string
 	info Info
 }
 
 // Fill checks the version after it reads: a writer updates the file's times
 // before its bytes, so bytes that are followed by the old times are old.
 func (f *localFile) Fill(p []byte, off int64) error {
-	_, readErr := f.file.ReadAt(p, off)
-	stat, err := f.file.Stat()
-	switch {
-	case err != nil:
-		return err
-	case !f.info.SameVersion(infoOf(stat)):
-		return &fs.PathError{Op: "read", Path: f.file.Name(), Err: ErrChanged}
-	case errors.Is(readErr, io.EOF):
-		return &fs.PathError{Op: "read", Path: f.file.Name(), Err: io.ErrUnexpectedEOF}
+	err := f.readAt(p, off)
+	if now, statErr := f.version(); statErr != nil {
+		err = statErr
+	} else if !now.SameVersion(f.info) {
+		err = ErrChanged
 	}
-	return readErr
+	if errors.Is(err, io.EOF) {
+		err = io.ErrUnexpectedEOF
+	}
+	if err != nil {
+		return &fs.PathError{Op: "read", Path: f.path, Err: Cause(err)}
+	}
+	return nil
 }
-
-func (f *localFile) Close() error { return f.file.Close() }

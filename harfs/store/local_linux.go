@@ -1,33 +1,55 @@
 package store
 
 import (
-	"encoding/binary"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
-	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
 
 var errLink = errors.New("a symbolic link, which is not followed for other users")
 
-// open does not block, in case a FIFO has taken the file's place.
-func (l Local) open(path string) (*os.File, error) {
-	const flags = unix.O_RDONLY | unix.O_NONBLOCK | unix.O_NOCTTY
-	if l.Shared {
-		return openWithoutLinks(path, flags)
+// Opening does not block, in case a FIFO has taken the file's place.
+const readFlags = unix.O_RDONLY | unix.O_NONBLOCK | unix.O_NOCTTY
+
+// A handle is a bare descriptor: an os.File doubles the cost of a small file.
+type handle int
+
+func (l Local) openHandle(path string) (handle, error) { return l.openWith(path, readFlags) }
+
+func (h handle) readAt(p []byte, off int64) error {
+	for len(p) > 0 {
+		n, err := unix.Pread(int(h), p, off)
+		switch {
+		case errors.Is(err, unix.EINTR):
+		case err != nil:
+			return err
+		case n == 0:
+			return io.EOF
+		default:
+			p, off = p[n:], off+int64(n)
+		}
 	}
-	return os.OpenFile(path, flags, 0)
+	return nil
 }
 
+func (h handle) version() (Info, error) {
+	var stat unix.Stat_t
+	err := unix.Fstat(int(h), &stat)
+	return Info{Size: stat.Size, ModTime: time.Unix(stat.Mtim.Unix()), ID: stat.Ino, Changed: stat.Ctim.Nano()}, err
+}
+
+func (h handle) Close() error { return unix.Close(int(h)) }
+
+func (l Local) open(path string) (*os.File, error) { return l.openFile(path, readFlags) }
+
 func (l Local) stat(path string) (fs.FileInfo, error) {
-	if !l.Shared {
-		return os.Stat(path)
-	}
-	f, err := openWithoutLinks(path, unix.O_PATH)
+	f, err := l.openFile(path, unix.O_PATH)
 	if err != nil {
 		return nil, err
 	}
@@ -35,8 +57,36 @@ func (l Local) stat(path string) (fs.FileInfo, error) {
 	return f.Stat()
 }
 
+func (l Local) openFile(path string, flags int) (*os.File, error) {
+	h, err := l.openWith(path, flags)
+	if err != nil {
+		return nil, err
+	}
+	return os.NewFile(uintptr(h), path), nil
+}
+
+func (l Local) openWith(path string, flags int) (handle, error) {
+	fd, err := 0, error(unix.EINTR)
+	for errors.Is(err, unix.EINTR) {
+		if l.Shared {
+			fd, err = openWithoutLinks(path, flags)
+		} else {
+			fd, err = unix.Open(path, flags|unix.O_CLOEXEC, 0)
+		}
+	}
+	if err != nil {
+		return 0, &fs.PathError{Op: "open", Path: path, Err: err}
+	}
+	return handle(fd), nil
+}
+
+// startWriteback lets the disk work while more is written, so that little is left for the sync.
+func startWriteback(f *os.File) {
+	_ = unix.SyncFileRange(int(f.Fd()), 0, 0, unix.SYNC_FILE_RANGE_WRITE)
+}
+
 // openWithoutLinks goes step by step, as openat2 is missing before Linux 5.6.
-func openWithoutLinks(path string, flags int) (*os.File, error) {
+func openWithoutLinks(path string, flags int) (int, error) {
 	steps := strings.Split("/."+strings.TrimSuffix(path, "/"), "/")[1:]
 	steps[0] = "/"
 	dir := unix.AT_FDCWD
@@ -53,51 +103,15 @@ func openWithoutLinks(path string, flags int) (*os.File, error) {
 			err = errLink
 		}
 		if err != nil {
-			return nil, &fs.PathError{Op: "open", Path: path, Err: err}
+			return 0, err
 		}
 		dir = fd
 	}
-	return os.NewFile(uintptr(dir), path), nil
+	return dir, nil
 }
 
 func addIdentity(info *Info, stat fs.FileInfo) {
 	sys := stat.Sys().(*syscall.Stat_t)
 	info.Owner = Owner{UID: sys.Uid, GID: sys.Gid, Local: true}
 	info.ID, info.Changed = sys.Ino, sys.Ctim.Nano()
-}
-
-// Tags of POSIX ACL entries, from linux/posix_acl.h.
-const (
-	aclNamedUser   = 0x02
-	aclOwningGroup = 0x04
-	aclNamedGroup  = 0x08
-)
-
-// narrowByACL removes from the group's and the others' bits whatever the ACL
-// denies to anyone who might be among them. With an ACL the group's bits are
-// only an upper bound.
-func narrowByACL(path string, mode fs.FileMode) fs.FileMode {
-	size, err := unix.Lgetxattr(path, "system.posix_acl_access", nil)
-	if err != nil || size == 0 {
-		return mode
-	}
-	const header, entrySize = 4, 8
-	acl := make([]byte, size)
-	if size, err = unix.Lgetxattr(path, "system.posix_acl_access", acl); err != nil || size < header {
-		return mode &^ 0o077
-	}
-	mask := mode >> 3 & 7
-	group, other := mask, mode&7
-	for entry := range slices.Chunk(acl[header:size], entrySize) {
-		granted := fs.FileMode(binary.LittleEndian.Uint16(entry[2:])) & mask
-		switch binary.LittleEndian.Uint16(entry) {
-		case aclNamedUser:
-			group, other = group&granted, other&granted
-		case aclOwningGroup:
-			group &= granted
-		case aclNamedGroup:
-			other &= granted
-		}
-	}
-	return mode&^0o077 | group<<3 | other
 }

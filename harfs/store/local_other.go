@@ -18,4 +18,26 @@ func (l Local) stat(path string) (fs.FileInfo, error) {
 	return os.Stat(path)
 }
 
-func narrowByACL(_ string, mode fs.FileMode) fs.FileMode { return mode }
+func narrowByACL(_ string, mode fs.FileMode) (fs.FileMode, bool) { return mode, false }
+
+type handle struct{ *os.File }
+
+func (l Local) openHandle(path string) (handle, error) {
+	f, err := l.open(path)
+	return handle{f}, err
+}
+
+func (h handle) readAt(p []byte, off int64) error {
+	_, err := h.ReadAt(p, off)
+	return err
+}
+
+func (h handle) version() (Info, error) {
+	stat, err := h.Stat()
+	if err != nil {
+		return Info{}, err
+	}
+	return infoOf(stat), nil
+}
+
+func startWriteback(*os.File) {}

@@ -24,16 +24,37 @@ type Store interface {
 	URL(path string) string
 }
 
+// A Writable store can hold new archives.
+type Writable interface {
+	Store
+	// Mkdir makes a directory, and those above it, unless it is there.
+	Mkdir(path string, mode fs.FileMode) error
+	// Put makes a new private file of what write writes, and makes it durable.
+	// A replication of 0 is the store's default.
+	Put(path string, replication int, write func(io.Writer) error) error
+	Chmod(path string, mode fs.FileMode) error
+	// Rename moves a directory durably, and fails with fs.ErrExist rather than replace anything.
+	Rename(from, to string) error
+	RemoveAll(path string) error
+}
+
 // A File is one version of a stored file. It is safe for concurrent use.
 type File interface {
-	// Fill reads exactly len(p) bytes of that version at off, or fails.
+	Filler
+	io.Closer
+}
+
+// A Filler reads exactly len(p) bytes at off, or fails.
+type Filler interface {
 	Fill(p []byte, off int64) error
-	Close() error
 }
 
 // ErrChanged is the cause of a failed Open or Fill when the file is no longer
 // the version that was asked for.
 var ErrChanged = errors.New("replaced or changed while in use")
+
+// ErrNotRegular is the cause of a failed Open of a directory, a link or a device.
+var ErrNotRegular = errors.New("not a regular file")
 
 // Info describes one version of a file.
 type Info struct {
@@ -41,10 +62,14 @@ type Info struct {
 	Size    int64
 	ModTime time.Time
 	Access
+	Target string // of a symbolic link
 
 	// ID and Changed tell versions apart that agree in size and time.
 	ID      uint64
 	Changed int64
+
+	HasACL       bool // on the local disk, only with Local.FindACLs
+	ErasureCoded bool
 }
 
 // SameVersion reports whether both describe the same contents of the same file.
@@ -64,12 +89,19 @@ func (l Location) Join(name string) Location { return Location{l.Store, path.Joi
 // String returns the location's URL.
 func (l Location) String() string { return l.Store.URL(l.Path) }
 
+// A Connector finds the place that a remote URL names. Without a scheme or a
+// host it uses the default file system's, and a relative path starts at the
+// user's home there.
+type Connector interface {
+	Connect(scheme, host, path string) (Location, error)
+}
+
 // NewReader reads the first size bytes of f.
-func NewReader(f File, size int64) *io.SectionReader {
+func NewReader(f Filler, size int64) *io.SectionReader {
 	return io.NewSectionReader(readerAt{f}, 0, size)
 }
 
-type readerAt struct{ File }
+type readerAt struct{ Filler }
 
 func (r readerAt) ReadAt(p []byte, off int64) (int, error) {
 	if err := r.Fill(p, off); err != nil {

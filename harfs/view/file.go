@@ -45,7 +45,7 @@ func (d *directory) Read([]byte) (int, error) {
 func (d *directory) ReadDir(limit int) ([]fs.DirEntry, error) {
 	var entries []fs.DirEntry
 	err := d.view.List(d.info.attr.Node, d.position, func(attr *Attr) bool {
-		entries = append(entries, &info{*attr})
+		entries = append(entries, d.entry(attr))
 		d.position = attr.Position + 1
 		return len(entries) != limit
 	})
@@ -56,4 +56,37 @@ func (d *directory) ReadDir(limit int) ([]fs.DirEntry, error) {
 		return nil, io.EOF
 	}
 	return entries, nil
+}
+
+func (d *directory) entry(attr *Attr) fs.DirEntry {
+	if attr.Unsized {
+		return &unsizedEntry{info{*attr}, d.view}
+	}
+	return &info{*attr}
+}
+
+type unsizedEntry struct {
+	info
+	view View
+}
+
+func (e *unsizedEntry) Info() (fs.FileInfo, error) {
+	attr, err := e.view.Attr(e.attr.Node)
+	if err != nil {
+		return nil, err
+	}
+	return &info{attr}, nil
+}
+
+// Copy writes a whole file to w, by way of buffer.
+func Copy(w io.Writer, v View, file Node, buffer []byte) error {
+	for off := int64(0); ; off += int64(len(buffer)) {
+		n, err := v.Read(file, buffer, off)
+		if err == nil {
+			_, err = w.Write(buffer[:n])
+		}
+		if err != nil || n < len(buffer) {
+			return err
+		}
+	}
 }

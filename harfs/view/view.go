@@ -3,6 +3,7 @@
 package view
 
 import (
+	"errors"
 	"time"
 
 	"github.com/harmount/harmount/harfs/store"
@@ -13,6 +14,9 @@ type Node uint64
 
 // Root is the top directory of every View. No node is 0.
 const Root Node = 1
+
+// ErrGone is the error for a node that has been removed or replaced in the store.
+var ErrGone = errors.New("removed or replaced since it was opened; open it again")
 
 // A View is a read-only tree, addressed by number. It is safe for concurrent use.
 type View interface {
@@ -49,6 +53,16 @@ type Attr struct {
 	Links   uint32
 	ModTime time.Time
 	store.Access
+	Target string // of a symbolic link
+
+	// Expires is when the name may have come to mean another node, or the
+	// attributes may have changed. It is zero for never.
+	Expires time.Time
+	// Changing marks a directory whose entries can change.
+	Changing bool
+	// Unsized marks a file in a listing whose size would take work to learn.
+	// Attr and Lookup do that work.
+	Unsized bool
 
 	// Guards are the files and directories, hidden from the view, that someone
 	// would have to read or pass through to get at this node in its store.

@@ -29,6 +29,7 @@ func main() {
 
 	fmt.Printf("%d cores of %s, Linux %s, %s\n", runtime.NumCPU(),
 		sh(`sed -n 's/^model name.*: //p' /proc/cpuinfo | head -1`), sh("uname -r"), runtime.Version())
+	defer os.RemoveAll(filepath.Join(*work, "out"))
 	selected := regexp.MustCompile(*only)
 	for _, s := range suites() {
 		var rows []row
@@ -59,7 +60,7 @@ type job struct {
 }
 
 func suites() []suite {
-	return append(shapeSuites(), largeSuite(), indexSuite())
+	return append(shapeSuites(), largeSuite(), indexSuite(), harSuite(), treeSuite(), textSuite(), hdfsSuite())
 }
 
 // made returns the path of a corpus file, which build makes if it is not there yet.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log"
 	"os/exec"
 	"slices"
 	"strings"
@@ -31,6 +32,9 @@ type sample struct {
 	output  string // must be the same for all, but for the order of its lines
 	note    string
 }
+
+// A peer that takes longer than this runs only once.
+const patience = 8 * time.Second
 
 var errTooSlow = errors.New("too slow")
 
@@ -60,7 +64,7 @@ func measure(job string, contenders []contender) row {
 	var want []string
 	for range *runs {
 		for _, c := range r.results {
-			if c.stopped {
+			if c.stopped || c.role == peer && len(c.times) > 0 && c.times[0] > patience {
 				continue
 			}
 			var limit time.Duration
@@ -72,14 +76,19 @@ func measure(job string, contenders []contender) row {
 				c.times, c.stopped = []time.Duration{limit}, true
 				continue
 			}
-			check(err)
 			got := slices.Sorted(strings.Lines(s.output))
 			if want == nil {
 				want = got
 			}
-			if len(got) == 0 || !slices.Equal(got, want) {
-				check(fmt.Errorf("%s: %s printed %.200q, not %.200q", job, c.name, strings.Join(got, ""), strings.Join(want, "")))
+			if err == nil && (len(got) == 0 || !slices.Equal(got, want)) {
+				err = fmt.Errorf("printed %.200q, not %.200q", strings.Join(got, ""), strings.Join(want, ""))
 			}
+			if err != nil && c.role == peer {
+				log.Printf("%s: %s: %v", job, c.name, err)
+				c.times, c.stopped = nil, true
+				continue
+			}
+			check(err)
 			c.times, c.note = append(c.times, s.elapsed), s.note
 		}
 	}
@@ -101,8 +110,11 @@ const tableHead = "| job | ours, s | times the floor | faster than the best peer
 func (r row) String() string {
 	var own, others []string
 	for _, c := range r.results {
-		text := fmt.Sprintf("%.3g%s", c.median().Seconds(), c.note)
-		if c.stopped {
+		text := "gives a wrong result"
+		if len(c.times) > 0 {
+			text = fmt.Sprintf("%.3g%s", c.median().Seconds(), c.note)
+		}
+		if c.stopped && len(c.times) > 0 {
 			text = "> " + text
 		}
 		switch {
@@ -139,7 +151,7 @@ func shell(limit time.Duration, dir, script string, args ...string) (string, err
 		return "", errTooSlow
 	}
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		return "", fmt.Errorf("%s %q: %w: %s", script, args, err, exit.Stderr)
+		return "", fmt.Errorf("%s %q: %w: %.300s", script, args, err, exit.Stderr)
 	}
 	return string(output), err
 }

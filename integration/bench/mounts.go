@@ -39,15 +39,18 @@ func localMounters(archive, dir string) []mounter {
 	}
 	stem := filepath.Base(dir)
 	squash := made(stem+".sqfs", func(path string) { sh(`mksquashfs "$1" "$2" -noI -noD -noF -noX -no-duplicates -quiet`, dir, path) })
-	tar := made(stem+".tar", func(path string) { sh(`tar -C "$1" -cf "$2" .`, dir, path) })
 	return append(mounters,
 		mounter{"squashfuse_ll", peer, `squashfuse_ll "$1" "$2"`, squash},
 		mounter{"fuse-zip", peer, `fuse-zip -r "$1" "$2"`, zipOf(dir)},
-		archivemount(tar))
+		archivemount(tarOf(dir)))
 }
 
 func archivemount(tar string) mounter {
 	return mounter{"archivemount", peer, `archivemount -o readonly "$1" "$2"`, tar}
+}
+
+func tarOf(dir string) string {
+	return made(filepath.Base(dir)+".tar", func(path string) { sh(`tar -C "$1" -cf "$2" .`, dir, path) })
 }
 
 func zipOf(dir string) string {
@@ -71,8 +74,7 @@ func (t task) on(mounters ...mounter) (contenders []contender) {
 func (t task) run(m mounter, limit time.Duration) (sample, error) {
 	dir := filepath.Join(*work, "mnt")
 	check(os.MkdirAll(dir, 0o755))
-	// Every contender finds its source in the page cache.
-	sh(`[ ! -e "$1" ] || find "$1" -type f -print0 | xargs -0 -P 4 cat >/dev/null`, m.source)
+	warm(m.source)
 	mounting := must(timeShell(0, "", m.script, m.source, dir))
 	defer unmount(dir)
 	if t.warmUp {
@@ -86,6 +88,11 @@ func (t task) run(m mounter, limit time.Duration) (sample, error) {
 		s.note = fmt.Sprintf(" (%d MiB)", memoryOf(serverOf(dir), "VmHWM"))
 	}
 	return s, err
+}
+
+// warm lets every contender find its local source in the page cache.
+func warm(source string) {
+	sh(`[ ! -e "$1" ] || find "$1" -type f -print0 | xargs -0 -P 4 cat >/dev/null`, source)
 }
 
 // unmount also waits for the server to go, or it would slow the next contender.

@@ -1,0 +1,128 @@
+package harfs
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/harmount/harmount/harfs/view"
+	"github.com/harmount/harmount/index"
+)
+
+// Past this many paths, one pass over the index beats a row for each.
+const maxQuickPaths = 64
+
+// A Selection is an open archive with the names of some of its members.
+type Selection struct {
+	*Archive
+	// Patterns are paths or globs for view.Match. With none, all is selected.
+	Patterns []string
+}
+
+// Select is Open for a source that may end in a glob, such as
+// "a.har/dt=2024-*". The archive's own root is then the root, and the glob is the
+// pattern. Any paths lead on from the source.
+func (o Options) Select(source string, paths ...string) (Selection, error) {
+	dir, inner, err := o.find(source)
+	if err != nil {
+		return Selection{}, err
+	}
+	return dir.selectFromWhole(inner, paths)
+}
+
+// SelectFiles is Select for reading a few files out of a huge archive. When the
+// source and paths name plain files it reads only the index rows that hold
+// them, and the archive then shows nothing else.
+func (o Options) SelectFiles(source string, paths ...string) (Selection, error) {
+	dir, inner, err := o.find(source)
+	if err != nil {
+		return Selection{}, err
+	}
+	wanted := joinEach("/"+inner, paths)
+	var x *index.Index
+	if len(wanted) <= maxQuickPaths && wanted[0] != "/" {
+		err = dir.withIndex(false, func(master *index.Master, r *reader) (err error) {
+			x, err = index.Find(master, r, wanted)
+			return err
+		})
+	}
+	if err != nil {
+		return Selection{}, err
+	}
+	if x == nil {
+		return dir.selectFromWhole(inner, paths)
+	}
+	return dir.newSelection(x, inner, paths)
+}
+
+func (d *archiveDir) selectFromWhole(inner string, paths []string) (Selection, error) {
+	x, err := d.loadIndex()
+	if err != nil {
+		return Selection{}, err
+	}
+	if d.options.Alias != nil {
+		whole, _ := d.newArchive(x, "") // the root is always there
+		inner, paths = whole.unalias("", inner), slices.Clone(paths)
+		for i := range paths {
+			paths[i] = whole.unalias(inner, paths[i])
+		}
+	}
+	return d.newSelection(x, inner, paths)
+}
+
+// unalias returns name, which leads on from base, with its last element as stored.
+func (a *Archive) unalias(base, name string) string {
+	dir, last := path.Split(view.Clean(name))
+	parent, err := view.Resolve(a.View, view.Clean(path.Join(base, dir)))
+	if err != nil || name == "" {
+		return name
+	}
+	if _, found, _ := a.View.Lookup(parent.Node, last); found {
+		return name
+	}
+	return dir + cmp.Or(a.dir.options.Alias(a.View, parent.Node, last), last)
+}
+
+func (d *archiveDir) newSelection(x *index.Index, inner string, paths []string) (Selection, error) {
+	if _, found := x.Resolve(inner); !found && strings.ContainsAny(inner, `*?[{\`) {
+		inner, paths = "", joinEach(inner, paths)
+	}
+	a, err := d.newArchive(x, inner)
+	if err == nil && len(paths) == 0 && a.members.only != 0 {
+		paths = []string{x.Node(a.members.only).Name}
+	}
+	return Selection{a, paths}, err
+}
+
+func joinEach(dir string, paths []string) []string {
+	if len(paths) == 0 {
+		return []string{dir}
+	}
+	joined := make([]string, len(paths))
+	for i, name := range paths {
+		joined[i] = path.Join(dir, name)
+	}
+	return joined
+}
+
+// MatchAll returns what the patterns match in v, or its root if there are none.
+func MatchAll(v view.View, patterns []string) (entries []view.Entry, err error) {
+	if len(patterns) == 0 {
+		patterns = []string{"."}
+	}
+	for _, pattern := range patterns {
+		matches, err := view.Match(v, pattern)
+		if err != nil {
+			return nil, err
+		}
+		entries = append(entries, matches...)
+	}
+	return entries, nil
+}
+
+// inPartOrder compares two files by where their bytes lie.
+func (a *Archive) inPartOrder(x, y view.Node) int {
+	m, n := a.index.Node(a.members.id(x)), a.index.Node(a.members.id(y))
+	return cmp.Or(cmp.Compare(m.Part, n.Part), cmp.Compare(m.Offset, n.Offset))
+}

@@ -1,0 +1,132 @@
+// Package hadoop connects to hdfs://, webhdfs://, swebhdfs:// and viewfs:// URLs
+// with the configuration and the Kerberos credentials that Hadoop's own client
+// would use.
+package hadoop
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"strings"
+	"sync"
+
+	library "github.com/colinmarc/hdfs/v2"
+
+	"github.com/harmount/harmount/harfs/store"
+	"github.com/harmount/harmount/harfs/store/hdfs"
+	"github.com/harmount/harmount/harfs/store/remote"
+	"github.com/harmount/harmount/harfs/store/webhdfs"
+)
+
+// Client implements store.Connector. The zero value is ready for use, and reads
+// the environment and the site files when it first connects.
+type Client struct {
+	remote.Policy
+	// Keytab is a file to log in from instead of the ticket cache, as Principal
+	// or else as the first one in it.
+	Keytab, Principal string
+
+	mu       sync.Mutex
+	conf     *conf
+	kerberos *kerberos
+	stores   map[string]*remote.Store
+}
+
+// Connect implements store.Connector. It does no network I/O, except to learn
+// the Kerberos user's name for a relative path.
+func (c *Client) Connect(scheme, host, name string) (place store.Location, err error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.conf == nil {
+		if c.conf, err = loadConf(); err != nil {
+			return place, err
+		}
+		c.kerberos, c.stores = newKerberos(c.Keytab, c.Principal), map[string]*remote.Store{}
+	}
+
+	if defaultScheme, defaultHost := c.conf.defaultFS(); scheme == "" || host == "" && scheme == defaultScheme {
+		scheme, host = defaultScheme, defaultHost
+	}
+	if !path.IsAbs(name) && scheme != "file" {
+		if name, err = c.inHome(name); err != nil {
+			return place, err
+		}
+	}
+	if scheme == "viewfs" {
+		if scheme, host, name, err = c.conf.resolveView(host, path.Clean(name)); err != nil {
+			return place, err
+		}
+	}
+	if scheme == "file" {
+		return store.Local{}.Locate(name)
+	}
+	p, known := protocols[scheme]
+	if !known {
+		return place, fmt.Errorf("%s:// is not supported; use a path, or a file, hdfs, webhdfs, swebhdfs, viewfs or har URL", scheme)
+	}
+	if host == "" {
+		return place, fmt.Errorf("%s://%s names no NameNode, and nor does fs.defaultFS; write %[1]s://HOST:PORT%[2]s or set HADOOP_CONF_DIR", scheme, name)
+	}
+	s, err := c.store(p, host)
+	return store.Location{Store: s, Path: path.Clean(name)}, err
+}
+
+func (c *Client) usesKerberos() bool {
+	return strings.EqualFold(c.conf.values["hadoop.security.authentication"], "kerberos")
+}
+
+func simpleUser() string { return cmp.Or(os.Getenv("HADOOP_USER_NAME"), loginName()) }
+
+func (c *Client) inHome(name string) (string, error) {
+	user := simpleUser()
+	if c.usesKerberos() {
+		client, err := c.kerberos.login()
+		if err != nil {
+			return "", err
+		}
+		user, _, _ = strings.Cut(client.Credentials.UserName(), "/")
+	}
+	return path.Join(cmp.Or(c.conf.values["dfs.user.home.dir.prefix"], "/user"), user, name), nil
+}
+
+func (c *Client) store(p protocol, host string) (*remote.Store, error) {
+	prefix := p.scheme + "://" + host
+	if s, known := c.stores[prefix]; known {
+		return s, nil
+	}
+	addresses, err := c.conf.addresses(p, host)
+	if err != nil {
+		return nil, err
+	}
+	servers := make([]remote.Server, len(addresses))
+	for i, address := range addresses {
+		if p != rpc {
+			servers[i] = webhdfs.New(address, webhdfs.Config{
+				TLS: p == tlsWeb, User: simpleUser(), Kerberos: c.usesKerberos(), Login: c.kerberos.login, StallTimeout: c.StallTimeout(),
+			})
+		} else if servers[i], err = c.nameNode(address); err != nil {
+			return nil, err
+		}
+	}
+	s := remote.New(prefix, servers, c.Policy)
+	if p == rpc {
+		if s.Striped, err = c.store(c.conf.webHost(host)); err != nil {
+			return nil, err
+		}
+	}
+	c.stores[prefix] = s
+	return s, nil
+}
+
+func (c *Client) nameNode(address string) (remote.Server, error) {
+	config := hdfs.Config{Client: library.ClientOptionsFromConf(c.conf.values), StallTimeout: c.StallTimeout()}
+	config.Client.User, config.Client.DatanodeRecovery = simpleUser(), true
+	if c.usesKerberos() {
+		if config.Login = c.kerberos.login; config.Client.KerberosServicePrincipleName == "" {
+			return nil, errors.New("the cluster uses Kerberos, but dfs.namenode.kerberos.principal is not set; add it to hdfs-site.xml")
+		}
+	}
+	return hdfs.New(address, config), nil
+}

@@ -1,0 +1,139 @@
+package hadoop
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	krb "github.com/jcmturner/gokrb5/v8/client"
+	"github.com/jcmturner/gokrb5/v8/credentials"
+	"github.com/jcmturner/gokrb5/v8/keytab"
+	"github.com/jcmturner/gokrb5/v8/krberror"
+	"github.com/jcmturner/gokrb5/v8/types"
+
+	"github.com/harmount/harmount/harfs/store"
+	"github.com/harmount/harmount/harfs/store/remote"
+)
+
+// kerberos logs in again whenever the keytab or the ticket cache has changed,
+// so that a later kinit reaches a mount that is already running.
+type kerberos struct {
+	configFiles              []string
+	ticketCache, keytab, who string
+
+	mu      sync.Mutex
+	client  *krb.Client
+	read    store.Info
+	expires time.Time
+}
+
+// Paths are made absolute now, as a mount leaves its directory.
+func newKerberos(keytabFile, principal string) *kerberos {
+	k := &kerberos{
+		ticketCache: absolute(cmp.Or(os.Getenv("KRB5CCNAME"), fmt.Sprint("/tmp/krb5cc_", os.Getuid()))),
+		keytab:      absolute(cmp.Or(keytabFile, os.Getenv("KRB5KEYTAB"), os.Getenv("KRB5_CLIENT_KTNAME"))),
+		who:         cmp.Or(principal, os.Getenv("KRB5PRINCIPAL")),
+	}
+	for _, name := range filepath.SplitList(cmp.Or(os.Getenv("KRB5_CONFIG"), "/etc/krb5.conf")) {
+		k.configFiles = append(k.configFiles, absolute(name))
+	}
+	return k
+}
+
+func absolute(name string) string {
+	name = strings.TrimPrefix(name, "FILE:")
+	if abs, err := filepath.Abs(name); err == nil && name != "" && !isOtherCacheType(name) {
+		return abs
+	}
+	return name
+}
+
+func isOtherCacheType(name string) bool {
+	kind, _, hasKind := strings.Cut(name, ":")
+	return hasKind && len(kind) > 1 && kind == strings.ToUpper(kind) && !strings.Contains(kind, "/")
+}
+
+func (k *kerberos) login() (*krb.Client, error) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	err := k.refresh()
+	if failure, ok := errors.AsType[krberror.Krberror](err); ok && failure.RootCause == krberror.NetworkingError {
+		return nil, fmt.Errorf("cannot reach the Kerberos KDC: %w", err)
+	}
+	if err != nil {
+		return nil, remote.Final(errors.New(err.Error())) // a missing ticket is not a missing archive
+	}
+	return k.client, nil
+}
+
+func (k *kerberos) refresh() error {
+	source, load := k.ticketCache, k.fromTicketCache
+	if k.keytab != "" {
+		source, load = k.keytab, k.fromKeytab
+	} else if isOtherCacheType(source) {
+		return fmt.Errorf("the Kerberos ticket cache %s is not a file; run: export KRB5CCNAME=/tmp/krb5cc_%d; kinit", source, os.Getuid())
+	}
+	if version, err := (store.Local{}).Stat(source); err != nil || !version.SameVersion(k.read) {
+		client, err := load()
+		if err != nil {
+			return err
+		}
+		k.client, k.read = client, version
+	}
+	if k.keytab == "" && time.Now().After(k.expires) {
+		return fmt.Errorf("the Kerberos ticket in %s expired at %s; run kinit", source, k.expires.Local().Format(time.DateTime))
+	}
+	return nil
+}
+
+func (k *kerberos) fromTicketCache() (client *krb.Client, err error) {
+	noTicket := func(cause any) error {
+		return fmt.Errorf("no Kerberos ticket in %s (%v); run kinit, or give --keytab", k.ticketCache, cause)
+	}
+	defer func() {
+		if recover() != nil { // the library does not check lengths
+			client, err = nil, noTicket("it is empty or damaged")
+		}
+	}()
+	tickets, err := credentials.LoadCCache(k.ticketCache)
+	if err != nil {
+		return nil, noTicket(cmp.Or(errors.Unwrap(err), err))
+	}
+	granting, found := tickets.GetEntry(types.PrincipalName{NameString: []string{"krbtgt", tickets.GetClientRealm()}})
+	if !found {
+		return nil, noTicket("it has no ticket-granting ticket")
+	}
+	settings, err := loadKerberosConfig(k.configFiles)
+	if err != nil {
+		return nil, err
+	}
+	k.expires = granting.EndTime
+	return krb.NewFromCCache(tickets, settings, krb.DisablePAFXFAST(true))
+}
+
+func (k *kerberos) fromKeytab() (*krb.Client, error) {
+	data, err := os.ReadFile(k.keytab)
+	if err != nil {
+		return nil, fmt.Errorf("keytab: %w; check --keytab", err)
+	}
+	keys := keytab.New()
+	if keys.Unmarshal(data) != nil || len(keys.Entries) == 0 { // its error would quote the keys
+		return nil, fmt.Errorf("%s is not a keytab; check --keytab", k.keytab)
+	}
+	settings, err := loadKerberosConfig(k.configFiles)
+	if err != nil {
+		return nil, err
+	}
+	first := keys.Entries[0].Principal
+	name, realm, _ := strings.Cut(cmp.Or(k.who, strings.Join(first.Components, "/")), "@")
+	client := krb.NewWithKeytab(name, cmp.Or(realm, first.Realm), keys, settings, krb.DisablePAFXFAST(true))
+	if err := client.Login(); err != nil {
+		return nil, fmt.Errorf("logging in as %s with %s: %w; check the principal against klist -k", name, k.keytab, err)
+	}
+	return client, nil
+}

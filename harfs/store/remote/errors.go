@@ -1,0 +1,86 @@
+package remote
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/harmount/harmount/harfs/store"
+)
+
+type finalError struct{ error }
+
+func (e finalError) Unwrap() error { return e.error }
+
+// Final marks an error that neither waiting nor another server would cure.
+func Final(err error) error { return finalError{err} }
+
+func isFinal(err error) bool {
+	_, marked := errors.AsType[finalError](err)
+	return marked || errors.Is(err, store.ErrChanged)
+}
+
+type unreachableError struct{ error }
+
+// Unreachable marks a failure to connect to the server itself.
+func Unreachable(address string, err error) error {
+	return unreachableError{fmt.Errorf("cannot reach the NameNode at %s: %w", address, err)}
+}
+
+// A failureList keeps to one line, and hides its causes from errors.Is: no
+// passing fault may be taken for an absent file.
+type failureList []error
+
+func (l failureList) Error() string {
+	texts := make([]string, len(l))
+	for i, err := range l {
+		texts[i] = err.Error()
+	}
+	return strings.Join(texts, "; ")
+}
+
+type timeoutError struct {
+	after time.Duration
+	cause error
+}
+
+func (e *timeoutError) Error() string {
+	return fmt.Sprintf("gave up after %v: %v; check the cluster, or raise --timeout", e.after, e.cause)
+}
+
+func (e *timeoutError) Is(target error) bool { return target == os.ErrDeadlineExceeded }
+
+type exception struct {
+	text string
+	kind error
+}
+
+func (e exception) Error() string { return e.text }
+func (e exception) Unwrap() error { return e.kind }
+
+// Exception turns one of Hadoop's Java exceptions into an error.
+func Exception(class, message string) error {
+	class = class[strings.LastIndexAny(class, ".$")+1:]
+	message, _, _ = strings.Cut(message, "\n") // a stack trace follows
+	e := exception{text: class + ": " + message}
+	switch {
+	case class == "FileNotFoundException":
+		return Final(fs.ErrNotExist)
+	case class == "ParentNotDirectoryException", class == "AccessControlException" && strings.Contains(message, "is not a directory"):
+		return Final(syscall.ENOTDIR)
+	case class == "AccessControlException", class == "AuthorizationException":
+		return Final(exception{"permission denied: " + strings.TrimPrefix(message, "Permission denied: "), fs.ErrPermission})
+	case class == "FileAlreadyExistsException":
+		return Final(fs.ErrExist)
+	case class == "InvalidPathException", strings.HasSuffix(class, "IllegalArgumentException"):
+		e.kind = fs.ErrInvalid
+		return Final(e)
+	case class == "UnresolvedPathException":
+		return Final(e)
+	}
+	return e
+}

@@ -1,0 +1,167 @@
+// Package text is a view over another in which SequenceFiles, compressed
+// members, Avro containers and YARN's aggregated logs read as the text that
+// "hadoop fs -text" or "yarn logs" prints. All else passes through.
+package text
+
+import (
+	"cmp"
+	"io"
+	"path"
+	"sync"
+
+	"github.com/harmount/harmount/harfs/view"
+	"github.com/harmount/harmount/internal/decode"
+	"github.com/harmount/harmount/internal/lease"
+)
+
+// Text implements view.View, with the nodes of the view below it.
+type Text struct {
+	view.View
+	names  *lease.Pool[namesKey, names]
+	pieces *pieces
+	sizing *lease.Pool[view.Node, *member]
+
+	mu      sync.Mutex
+	members map[view.Node]*member
+}
+
+// New returns the text view of v, which keeps at most about budget bytes of text.
+func New(v view.View, budget int64) *Text {
+	return &Text{
+		View: v, members: map[view.Node]*member{}, pieces: newPieces(budget - budget/8),
+		names:  lease.NewPool[namesKey](budget/8, func(names) {}),
+		sizing: lease.NewPool[view.Node](0, func(*member) {}),
+	}
+}
+
+// Copy writes the text of a file of v to w, decoding it once.
+func Copy(w io.Writer, v view.View, file view.Attr) error {
+	stored := storedMember(v, &file)
+	format, err := decode.Detect(stored)
+	if err != nil {
+		return err
+	}
+	if format == nil {
+		return view.Copy(w, v, file.Node, make([]byte, min(file.Size+1, 1<<20)))
+	}
+	var writeErr error
+	err = format.Run(stored, 0, func(text []byte, _ int64) bool {
+		_, writeErr = w.Write(text)
+		return writeErr == nil
+	})
+	return cmp.Or(err, writeErr)
+}
+
+func storedMember(v view.View, file *view.Attr) decode.Member {
+	return decode.Member{ReaderAt: storedBytes{v, file.Node}, Size: file.Size, Name: file.Name, ModTime: file.ModTime}
+}
+
+type storedBytes struct {
+	view view.View
+	node view.Node
+}
+
+func (s storedBytes) ReadAt(p []byte, off int64) (int, error) {
+	n, err := s.view.Read(s.node, p, off)
+	if err == nil && n < len(p) {
+		err = io.EOF
+	}
+	return n, err
+}
+
+// Attr implements view.View. The first call for a file decodes it.
+func (t *Text) Attr(node view.Node) (view.Attr, error) {
+	attr, err := t.View.Attr(node)
+	if err != nil {
+		return attr, err
+	}
+	return attr, t.show(&attr)
+}
+
+// Lookup implements view.View. The first call for a file decodes it.
+func (t *Text) Lookup(dir view.Node, name string) (attr view.Attr, found bool, err error) {
+	renamed, err := t.namesIn(dir)
+	if err != nil || renamed.shown(name) != name {
+		return attr, false, err
+	}
+	if attr, found, err = t.View.Lookup(dir, cmp.Or(renamed[name], name)); !found {
+		return attr, false, err
+	}
+	return attr, true, t.show(&attr)
+}
+
+func (t *Text) show(attr *view.Attr) error {
+	if !attr.Mode.IsRegular() {
+		return nil
+	}
+	m, err := t.measure(attr)
+	if err != nil {
+		return err
+	}
+	if m != nil {
+		attr.Size = m.size()
+	}
+	if _, isCompressed := decode.Stem(attr.Name); !isCompressed {
+		return nil
+	}
+	renamed, err := t.namesIn(attr.Parent)
+	attr.Name = renamed.shown(attr.Name)
+	return err
+}
+
+// List implements view.View, in the order of the stored names. It reads no file.
+func (t *Text) List(dir view.Node, from int, yield func(*view.Attr) bool) error {
+	renamed, err := t.namesIn(dir)
+	if err != nil {
+		return err
+	}
+	return t.View.List(dir, from, func(attr *view.Attr) bool {
+		if attr.Mode.IsRegular() {
+			attr.Name = renamed.shown(attr.Name)
+			m, known := t.known(attr.Node)
+			if attr.Unsized = !known; m != nil {
+				attr.Size = m.size()
+			}
+		}
+		return yield(attr)
+	})
+}
+
+// Read implements view.View.
+func (t *Text) Read(file view.Node, p []byte, off int64) (int, error) {
+	m, known := t.known(file)
+	if !known {
+		attr, err := t.View.Attr(file)
+		if err != nil {
+			return 0, err
+		}
+		if m, err = t.measure(&attr); err != nil {
+			return 0, err
+		}
+	}
+	if m == nil {
+		return t.View.Read(file, p, off)
+	}
+	return t.read(m, p, off)
+}
+
+// Peek implements view.View.
+func (t *Text) Peek(file view.Node, p []byte) bool {
+	m, known := t.known(file)
+	if m == nil {
+		return known && t.View.Peek(file, p)
+	}
+	text := t.pieces.get(pieceKey{m, 0})
+	return m.fault == nil && len(text) == len(p) && copy(p, text) > 0
+}
+
+// Path implements view.View.
+func (t *Text) Path(node view.Node) string {
+	stored := t.View.Path(node)
+	attr, err := t.View.Attr(node)
+	if err != nil || !attr.Mode.IsRegular() {
+		return stored
+	}
+	renamed, _ := t.namesIn(attr.Parent)
+	return path.Join(path.Dir(stored), renamed.shown(attr.Name))
+}

@@ -1,0 +1,176 @@
+import java.io.BufferedReader;
+import java.io.File;
+import java.io.FileOutputStream;
+import java.io.InputStreamReader;
+import java.io.OutputStream;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.StandardCopyOption;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.FileSystem;
+import org.apache.hadoop.fs.FsShell;
+import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.fs.permission.FsPermission;
+import org.apache.hadoop.hdfs.DistributedFileSystem;
+import org.apache.hadoop.hdfs.HdfsConfiguration;
+import org.apache.hadoop.hdfs.MiniDFSCluster;
+import org.apache.hadoop.hdfs.MiniDFSNNTopology;
+import org.apache.hadoop.hdfs.server.datanode.DataNode;
+import org.apache.hadoop.hdfs.server.namenode.NameNode;
+import org.apache.hadoop.hdfs.server.namenode.ha.HATestUtil;
+import org.apache.hadoop.security.UserGroupInformation;
+
+/**
+ * Real NameNodes and DataNodes on loopback, in one JVM.
+ *
+ * <p>Usage: Cluster DIR serve|obey [KEY=VALUE...]. It writes DIR/conf/, DIR/endpoints and, last,
+ * DIR/urls. To obey is to run each line of tab-separated words from stdin, answer it with one line,
+ * and end when stdin does.
+ */
+public class Cluster {
+  private static final String NAMESERVICE = "Cluster5";
+
+  private final Configuration conf;
+  private final MiniDFSCluster cluster;
+  private final int nameNodes;
+
+  public static void main(String[] args) {
+    try {
+      Cluster c = new Cluster(new File(args[0]), Arrays.copyOfRange(args, 2, args.length));
+      c.describe(new File(args[0]));
+      if (args[1].equals("serve")) {
+        Thread.currentThread().join();
+      }
+      c.obey();
+    } catch (Throwable e) {
+      e.printStackTrace();
+    }
+    Runtime.getRuntime().halt(0);
+  }
+
+  private Cluster(File dir, String[] settings) throws Exception {
+    conf = new HdfsConfiguration();
+    conf.set("dfs.namenode.acls.enabled", "true");
+    conf.set("dfs.heartbeat.interval", "1");
+    conf.set("dfs.ha.tail-edits.period", "1");
+    conf.set("dfs.namenode.fs-limits.min-block-size", "0");
+    for (String setting : settings) {
+      conf.set(setting.split("=", 2)[0], setting.split("=", 2)[1]);
+    }
+    UserGroupInformation.setConfiguration(conf);
+    nameNodes = conf.getInt("test.namenodes", 1);
+    int dataNodes = conf.getInt("test.datanodes", 1);
+
+    MiniDFSCluster.Builder builder = new MiniDFSCluster.Builder(conf, new File(dir, "data")).numDataNodes(dataNodes);
+    if (conf.get("test.datanode.hostname") != null) {
+      builder.hosts(Collections.nCopies(dataNodes, conf.get("test.datanode.hostname")).toArray(new String[0]));
+    }
+    if (nameNodes > 1) {
+      MiniDFSNNTopology.NSConf service = new MiniDFSNNTopology.NSConf(NAMESERVICE);
+      for (int i = 0; i < nameNodes; i++) {
+        service.addNN(new MiniDFSNNTopology.NNConf("nn" + i).setIpcPort(freePort()).setHttpPort(freePort()));
+      }
+      builder.nnTopology(new MiniDFSNNTopology().addNameservice(service));
+      conf.set("dfs.client.failover.proxy.provider." + NAMESERVICE,
+          "org.apache.hadoop.hdfs.server.namenode.ha.ConfiguredFailoverProxyProvider");
+    }
+    cluster = builder.build();
+    if (nameNodes > 1) {
+      cluster.transitionToActive(0);
+      HATestUtil.setFailoverConfigurations(cluster, conf, NAMESERVICE);
+    } else {
+      conf.set("fs.defaultFS", cluster.getURI().toString());
+    }
+    cluster.waitActive();
+    fileSystem().setPermission(new Path("/"), new FsPermission((short) 01777));
+  }
+
+  private static int freePort() throws Exception {
+    try (var socket = new java.net.ServerSocket(0, 1, java.net.InetAddress.getLoopbackAddress())) {
+      return socket.getLocalPort();
+    }
+  }
+
+  private DistributedFileSystem fileSystem() throws Exception {
+    return (DistributedFileSystem) FileSystem.get(conf);
+  }
+
+  private int webPort(NameNode node) {
+    return (node.getHttpAddress() != null ? node.getHttpAddress() : node.getHttpsAddress()).getPort();
+  }
+
+  private void describe(File dir) throws Exception {
+    List<String> endpoints = new ArrayList<>();
+    for (int i = 0; i < nameNodes; i++) {
+      NameNode node = cluster.getNameNode(i);
+      endpoints.add("namenode " + node.getNameNodeAddress().getPort() + " " + webPort(node));
+    }
+    for (DataNode node : cluster.getDataNodes()) {
+      endpoints.add("datanode " + node.getXferPort() + " " + Math.max(node.getInfoPort(), node.getInfoSecurePort()));
+    }
+    Files.write(new File(dir, "endpoints").toPath(), endpoints);
+
+    NameNode first = cluster.getNameNode(0);
+    String rpc = "localhost:" + first.getNameNodeAddress().getPort();
+    String web = "localhost:" + webPort(first);
+    writeSite(new File(dir, "conf/core-site.xml"), Map.of("fs.defaultFS", "hdfs://" + rpc));
+    writeSite(new File(dir, "conf/hdfs-site.xml"), Map.of(
+        "dfs.namenode.rpc-address", rpc, "dfs.namenode.http-address", web, "dfs.replication", "1"));
+    var urls = Files.write(new File(dir, "urls.new").toPath(), List.of("hdfs://" + rpc, "webhdfs://" + web));
+    Files.move(urls, new File(dir, "urls").toPath(), StandardCopyOption.ATOMIC_MOVE);
+  }
+
+  private static void writeSite(File file, Map<String, String> values) throws Exception {
+    Configuration site = new Configuration(false);
+    values.forEach(site::set);
+    file.getParentFile().mkdirs();
+    try (OutputStream out = new FileOutputStream(file)) {
+      site.writeXml(out);
+    }
+  }
+
+  private void obey() throws Exception {
+    var answers = System.out;
+    System.setOut(System.err);
+    answers.println("ok");
+    var in = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
+    for (String line; (line = in.readLine()) != null; ) {
+      try {
+        run(line.split("\t"));
+        answers.println("ok");
+      } catch (Exception e) {
+        e.printStackTrace();
+        answers.println(e.toString().replace('\n', ' '));
+      }
+    }
+  }
+
+  private void run(String[] words) throws Exception {
+    switch (words[0]) {
+      case "fs" -> {
+        if (new FsShell(conf).run(Arrays.copyOfRange(words, 1, words.length)) != 0) {
+          throw new IllegalStateException("hadoop fs failed");
+        }
+      }
+      case "erasure-code" -> {
+        fileSystem().enableErasureCodingPolicy("XOR-2-1-1024k");
+        fileSystem().setErasureCodingPolicy(new Path(words[1]), "XOR-2-1-1024k");
+      }
+      case "active" -> cluster.transitionToActive(Integer.parseInt(words[1]));
+      case "standby" -> cluster.transitionToStandby(Integer.parseInt(words[1]));
+      case "restart-namenode" -> cluster.restartNameNode(Integer.parseInt(words[1]), false);
+      case "block-token-lifetime" -> {
+        for (int i = 0; i < nameNodes; i++) {
+          cluster.getNamesystem(i).getBlockManager().getBlockTokenSecretManager().setTokenLifetime(Long.parseLong(words[1]));
+        }
+      }
+      case "stop-datanode" -> cluster.stopDataNode(0);
+      default -> throw new IllegalArgumentException(words[0]);
+    }
+  }
+}

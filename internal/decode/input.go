@@ -1,0 +1,151 @@
+package decode
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+)
+
+const inputBufferSize = 256 << 10
+
+var errCut = errors.New("it is cut short")
+
+// An input reads a member, or some bytes, in order. After its first fault it
+// gives only zeros, so that a parser need check err only now and then.
+type input struct {
+	unread []byte
+	err    error
+
+	member    io.ReaderAt
+	next, end int64 // the member's bytes that are not yet buffered
+	buffer    []byte
+	readErr   error
+}
+
+func newInput(m Member, start, end int64) *input { return &input{member: m, next: start, end: end} }
+
+func (in *input) offset() int64 { return in.next - int64(len(in.unread)) }
+func (in *input) left() int64   { return in.end - in.offset() }
+func (in *input) more() bool    { return in.err == nil && (len(in.unread) > 0 || in.next < in.end) }
+
+func (in *input) seek(offset int64) { in.unread, in.next = nil, offset }
+
+// over points in at bytes that are already at hand.
+func (in *input) over(b []byte) {
+	in.unread, in.next, in.end, in.err = b, int64(len(b)), int64(len(b)), nil
+}
+
+func (in *input) fail(err error) {
+	if in.err == nil && err != nil {
+		in.err, in.next, in.unread = err, in.offset(), nil
+		in.end = in.next
+	}
+}
+
+func (in *input) failf(format string, args ...any) { in.fail(fmt.Errorf(format, args...)) }
+
+// verdict tells a fault of the member from one of its store, however a
+// decompressor has passed that on.
+func (in *input) verdict() error {
+	switch {
+	case in.readErr != nil:
+		return in.readErr
+	case in.err == nil, errors.Is(in.err, errStopped):
+		return in.err
+	case errors.Is(in.err, io.ErrUnexpectedEOF), errors.Is(in.err, io.EOF):
+		return &CorruptError{in.offset(), errCut}
+	}
+	return &CorruptError{in.offset(), in.err}
+}
+
+// take returns the next n bytes, which are valid until the next call, or nil.
+func (in *input) take(n int64) []byte {
+	if uint64(n) > uint64(len(in.unread)) && !in.refill(n) {
+		return nil
+	}
+	b := in.unread[:n]
+	in.unread = in.unread[n:]
+	return b
+}
+
+// refill checks a declared length before anything is allocated for it.
+func (in *input) refill(n int64) bool {
+	switch {
+	case n < 0:
+		in.failf("a length of %d", n)
+	case n > in.left():
+		in.fail(errCut)
+	case n > MaxBlockSize:
+		in.fail(errTooLarge)
+	}
+	if in.err != nil {
+		return false
+	}
+	kept, size := len(in.unread), int(min(in.left(), max(n, inputBufferSize)))
+	in.buffer = slices.Grow(append(in.buffer[:0], in.unread...), size-kept)[:size]
+	if got, err := in.member.ReadAt(in.buffer[kept:], in.next); got < size-kept {
+		in.readErr = err
+		in.fail(err)
+		return false
+	}
+	in.unread, in.next = in.buffer, in.next+int64(size-kept)
+	return true
+}
+
+var errTooLarge = fmt.Errorf("a record or a block is larger than %d MiB, which is the limit", MaxBlockSize>>20)
+
+func (in *input) Read(p []byte) (int, error) {
+	if len(in.unread) == 0 && (!in.more() || !in.refill(1)) {
+		return 0, io.EOF // verdict knows if it was more than that
+	}
+	n := copy(p, in.unread)
+	in.unread = in.unread[n:]
+	return n, nil
+}
+
+// ReadByte keeps decompressors from reading past their own stream.
+func (in *input) ReadByte() (byte, error) {
+	if len(in.unread) == 0 && (!in.more() || !in.refill(1)) {
+		return 0, io.EOF
+	}
+	c := in.unread[0]
+	in.unread = in.unread[1:]
+	return c, nil
+}
+
+// unsigned reads a big-endian number of up to eight bytes.
+func (in *input) unsigned(size int64) (n uint64) {
+	for _, c := range in.take(size) {
+		n = n<<8 | uint64(c)
+	}
+	return n
+}
+
+func (in *input) int8() int64 { return int64(int8(in.unsigned(1))) }
+
+func (in *input) int32() int64 {
+	if b := in.take(4); b != nil {
+		return int64(int32(binary.BigEndian.Uint32(b)))
+	}
+	return 0
+}
+
+// vint reads Hadoop's variable-length integer.
+func (in *input) vint() int64 {
+	switch first := in.int8(); {
+	case first >= -112:
+		return first
+	case first >= -120:
+		return int64(in.unsigned(-112 - first))
+	default:
+		return ^int64(in.unsigned(-120 - first))
+	}
+}
+
+func (in *input) expectEnd(what string) {
+	if in.more() {
+		in.failf("%d stray bytes after %s", in.left(), what)
+	}
+}

@@ -1,0 +1,41 @@
+package decode
+
+import (
+	"encoding/hex"
+	"math"
+	"strconv"
+)
+
+// A writable reads one value and appends what its toString gives.
+type writable func(dst []byte, in *input) []byte
+
+const writablePackage = "org.apache.hadoop.io."
+
+var writables = map[string]writable{
+	"Text":          func(dst []byte, in *input) []byte { return appendText(dst, in.take(in.vint())) },
+	"ByteWritable":  func(dst []byte, in *input) []byte { return strconv.AppendInt(dst, in.int8(), 10) },
+	"ShortWritable": func(dst []byte, in *input) []byte { return strconv.AppendInt(dst, int64(int16(in.unsigned(2))), 10) },
+	"IntWritable":   func(dst []byte, in *input) []byte { return strconv.AppendInt(dst, in.int32(), 10) },
+	"LongWritable":  func(dst []byte, in *input) []byte { return strconv.AppendInt(dst, int64(in.unsigned(8)), 10) },
+	"VIntWritable":  appendVint,
+	"VLongWritable": appendVint,
+	"FloatWritable": func(dst []byte, in *input) []byte {
+		return appendFloat(dst, float64(math.Float32frombits(uint32(in.int32()))), 32)
+	},
+	"DoubleWritable":  func(dst []byte, in *input) []byte { return appendFloat(dst, math.Float64frombits(in.unsigned(8)), 64) },
+	"BooleanWritable": func(dst []byte, in *input) []byte { return strconv.AppendBool(dst, in.int8() != 0) },
+	"NullWritable":    func(dst []byte, _ *input) []byte { return append(dst, "(null)"...) },
+	"MD5Hash":         func(dst []byte, in *input) []byte { return hex.AppendEncode(dst, in.take(16)) },
+	"BytesWritable": func(dst []byte, in *input) []byte {
+		data := in.take(in.int32())
+		for i := range data {
+			if i > 0 {
+				dst = append(dst, ' ')
+			}
+			dst = hex.AppendEncode(dst, data[i:i+1])
+		}
+		return dst
+	},
+}
+
+func appendVint(dst []byte, in *input) []byte { return strconv.AppendInt(dst, in.vint(), 10) }
