@@ -23,6 +23,14 @@ linters:
           files: ["**/index/*.go"]
           list-mode: strict
           allow: [$gostd]
+        cache:
+          files: ["**/cache/*.go"]
+          list-mode: strict
+          allow: [$gostd, github.com/hashicorp/golang-lru/v2]
+        decode:
+          files: ["**/internal/decode/*.go"]
+          deny:
+            - {pkg: github.com/harmount/harmount, desc: a format knows only bytes}
         store:
           files: ["**/harfs/store/**"]
           list-mode: lax
@@ -34,19 +42,19 @@ linters:
         view:
           files: ["**/harfs/view/*.go", "**/harfs/store/*.go"]
           list-mode: strict
-          allow: [$gostd, golang.org/x/sys, github.com/harmount/harmount/harfs/store$]
+          allow: [$gostd, golang.org/x/sys, github.com/bmatcuk/doublestar/v4, github.com/harmount/harmount/harfs/store$]
         archive:
           files: ["**/harfs/*.go"]
           list-mode: lax
           allow: [github.com/harmount/harmount/harfs/store$, github.com/harmount/harmount/harfs/view$]
           deny:
             - {pkg: github.com/harmount/harmount/harfs/, desc: a program that reads local archives links neither FUSE nor Kerberos}
-        mount:
-          files: ["**/harfs/mount/*.go"]
+        over-views:
+          files: ["**/harfs/mount/*.go", "**/harfs/text/*.go"]
           list-mode: lax
           allow: [github.com/harmount/harmount/harfs/store$, github.com/harmount/harmount/harfs/view$]
           deny:
-            - {pkg: github.com/harmount/harmount/harfs, desc: the mount knows only views}
+            - {pkg: github.com/harmount/harmount/harfs, desc: the mount and the text view know only views}
         fuse:
           files: [$all, "!**/harfs/mount/*.go"]
           deny:

@@ -53,7 +53,7 @@ func startSecureCluster(t *testing.T, dir string) (c *testCluster, rpc *Proxy) {
 		"hadoop.http.authentication.kerberos.keytab": dir + "/servers.keytab",
 		"dfs.namenode.https-address":                 "localhost:0", "dfs.datanode.https.address": "localhost:0", "dfs.block.access.token.enable": "true",
 		"dfs.encrypt.data.transfer.cipher.suites": "AES/CTR/NoPadding", "dfs.blocksize": "1048576", "dfs.replication": "1",
-		"dfs.namenode.delegation.token.max-lifetime": "3000",
+		"dfs.namenode.delegation.token.renew-interval": "3000",
 	}), "HADOOP_CONF_DIR="+dir+"/server", "HADOOP_OPTS=-Djava.security.krb5.conf="+dir+"/krb5.conf")
 	Check(t, err)
 	t.Cleanup(started.Stop)

@@ -33,7 +33,7 @@ func testStore(t *testing.T, dir store.Location) {
 		return Must(s.Stat(dir.Join(name).Path))
 	}
 
-	names := []string{"#?&=", "a b", "a%41", "a+b", "a;b", "f1", "f2", "f3", "f4", "ü"}
+	names := []string{"#?&=", "a b", "a%41", "a+b", "a;b", "f1", "f2", "f3", "u\u0308", "ü"}
 	for _, name := range names {
 		put(name, []byte(name))
 	}

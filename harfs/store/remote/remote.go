@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -85,6 +87,7 @@ func (s *Store) List(dir string) (infos []store.Info, err error) {
 		infos, err = server.List(ctx, dir)
 		return err
 	})
+	slices.SortFunc(infos, func(a, b store.Info) int { return strings.Compare(a.Name, b.Name) }) // Java's bytes are signed
 	for i := range infos {
 		s.narrow(&infos[i])
 	}

@@ -20,6 +20,7 @@ import (
 
 	krb "github.com/jcmturner/gokrb5/v8/client"
 	"github.com/jcmturner/gokrb5/v8/spnego"
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/harmount/harmount/harfs/store/remote"
 )
@@ -116,6 +117,10 @@ func (n *NameNode) send(ctx context.Context, r request) (*http.Response, error) 
 	}
 	if n.config.TLS && second.URL.Scheme != "https" {
 		return nil, remote.Final(fmt.Errorf("%s redirects to %s without TLS; fix dfs.http.policy on the cluster", n.base.Host, second.URL.Host))
+	}
+	// The NameNode composes accents in its redirect, which then names another file or none.
+	if second.URL.Path == norm.NFC.String(first.URL.Path) {
+		second.URL.Path, second.URL.RawPath = first.URL.Path, first.URL.RawPath
 	}
 	if r.body != nil {
 		second.Header.Set("Content-Type", "application/octet-stream")
