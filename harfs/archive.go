@@ -34,9 +34,8 @@ type Options struct {
 	// Cache holds pieces of remote files. By default all archives share one of
 	// DefaultCacheSize.
 	Cache *cache.Cache
-	// Alias, if not nil, is asked by Select for the stored name behind a name
-	// that a directory lacks. It returns "" if there is none.
-	Alias func(v view.View, dir view.Node, name string) string
+	// Warn, if not nil, is told of a side file that cannot be used, and is ignored as in Hadoop.
+	Warn func(error)
 }
 
 // DefaultCacheSize is the budget for remote data unless Options.Cache is set.

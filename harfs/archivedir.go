@@ -146,10 +146,17 @@ func (d *archiveDir) open(name string, isCut bool) (store.File, error) {
 	}
 	side.Close()
 	if errors.Is(err, sidecrc.ErrNotChecksums) {
+		if d.options.Warn != nil {
+			d.options.Warn(d.errUnchecked(name))
+		}
 		return data.File, nil
 	}
 	data.Close()
 	return nil, err
+}
+
+func (d *archiveDir) errUnchecked(name string) error {
+	return fmt.Errorf("%s is %w, so %s is read unchecked; restore or delete it", d.Join(sidecrc.Name(name)), sidecrc.ErrNotChecksums, name)
 }
 
 func (d *archiveDir) openRaw(name string) (sidecrc.Source, error) {

@@ -189,31 +189,6 @@ func (c *creation) put(name string, write func(io.Writer) error) error {
 	})
 }
 
-// checkUnchanged notices files that came or went since they were listed.
-func (c *creation) checkUnchanged(ctx context.Context, top *original) error {
-	var dirs []*original
-	top.each(func(o *original) {
-		if o.isWhole {
-			dirs = append(dirs, o)
-		}
-	})
-	return inParallel(ctx, workersFor(c.Store), dirs, func(_ context.Context, dir *original, _ []byte) error {
-		place := c.Join(dir.path())
-		if strings.HasPrefix(c.staging.String(), strings.TrimSuffix(place.String(), "/")+"/") {
-			return nil // we changed it ourselves
-		}
-		now, err := c.Store.Stat(place.Path)
-		if errors.Is(err, fs.ErrNotExist) || err == nil && !now.SameVersion(dir.Info) {
-			return errSourceChanged(place)
-		}
-		return err
-	})
-}
-
-func errSourceChanged(place store.Location) error {
-	return fmt.Errorf("%s was %w; try again when nothing writes there", place, store.ErrChanged)
-}
-
 func (c *creation) setModes() error {
 	mode := c.options.Mode.Perm()
 	if mode == 0 {

@@ -36,7 +36,7 @@ var errInTheWay = errors.New("something else has that name; move it away or extr
 // once it is whole. A member that fails is reported, the rest are done, and
 // the error is then Problems.
 func (a *Archive) Extract(ctx context.Context, dest string, options ExtractOptions) error {
-	matches, err := MatchAll(a.View, options.Patterns)
+	matches, err := view.Match(options.Patterns, a.View)
 	if err != nil {
 		return err
 	}
@@ -170,7 +170,7 @@ func (x *extraction) writeBatch(ctx context.Context, files []view.Node, buffer [
 			err = x.writeFile(ctx, dir, temporary, &attr, buffer)
 		}
 		if errors.Is(err, syscall.ENOSPC) {
-			return fmt.Errorf("%s: %w; free some space, and extract the rest again", x.View.Path(node), err)
+			return fmt.Errorf("%s: %w; free some space, and extract into a new directory", x.View.Path(node), err)
 		}
 		if err != nil && x.memberFailed(x.View.Path(node), err) != nil {
 			return err

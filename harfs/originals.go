@@ -7,15 +7,9 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
-	"slices"
-	"strings"
 	"sync"
-	"sync/atomic"
-
-	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/harmount/harmount/harfs/store"
-	"github.com/harmount/harmount/harfs/view"
 	"github.com/harmount/harmount/index"
 )
 
@@ -54,12 +48,6 @@ type survey struct {
 	abort   context.CancelCauseFunc
 	spare   chan struct{}
 	pending sync.WaitGroup
-}
-
-// A selector is what is left of a glob, one element for each level.
-type selector struct {
-	steps   []string
-	matched *atomic.Bool
 }
 
 // run lists the whole tree, or what the patterns match in it. A file stands for
@@ -104,21 +92,6 @@ func (s *survey) run(ctx context.Context, patterns []string) (*original, error) 
 	return top, nil
 }
 
-func (s *survey) parse(patterns []string) (selectors []selector, err error) {
-	for _, pattern := range patterns {
-		name := view.Clean(strings.TrimPrefix(pattern, s.Path+"/"))
-		if path.IsAbs(pattern) && !strings.HasPrefix(pattern, s.Path+"/") || name == ".." || strings.HasPrefix(name, "../") {
-			return nil, fmt.Errorf("%q is not inside %s; give paths relative to that directory", pattern, s.Location)
-		}
-		sel := selector{matched: new(atomic.Bool)}
-		if name != "." {
-			sel.steps = strings.Split(name, "/")
-		}
-		selectors = append(selectors, sel)
-	}
-	return selectors, nil
-}
-
 // list fills in dir's children: all if it is wanted whole or a selector has
 // ended, else those that lead to a match. It reports whether dir is wanted.
 func (s *survey) list(dir *original, selectors []selector, whole bool) (wanted bool) {
@@ -133,8 +106,9 @@ func (s *survey) list(dir *original, selectors []selector, whole bool) (wanted b
 		}
 		return whole
 	}
+	selected := advance(selectors, infos)
 	for _, info := range infos {
-		below := advance(selectors, info.Name, infos)
+		below := selected[info.Name]
 		if !whole && len(below) == 0 || info.Mode.IsDir() && here.Join(info.Name).String() == s.skip {
 			continue
 		}
@@ -194,34 +168,4 @@ func (s *survey) resolve(o *original) error {
 		}
 	}
 	return nil
-}
-
-// settle marks the selectors that have ended as matched, and returns the rest.
-func settle(selectors []selector) (rest []selector, ended bool) {
-	for _, sel := range selectors {
-		if len(sel.steps) == 0 {
-			sel.matched.Store(true)
-			ended = true
-		} else {
-			rest = append(rest, sel)
-		}
-	}
-	return rest, ended
-}
-
-// advance takes each selector one step past name. A step that is the very name
-// of a sibling is not a glob.
-func advance(selectors []selector, name string, siblings []store.Info) (below []selector) {
-	for _, sel := range selectors {
-		step := sel.steps[0]
-		matches := step == name
-		if !matches && strings.ContainsAny(step, `*?[{\`) {
-			_, isLiteral := slices.BinarySearchFunc(siblings, step, func(i store.Info, s string) int { return strings.Compare(i.Name, s) })
-			matches = !isLiteral && doublestar.MatchUnvalidated(step, name)
-		}
-		if matches {
-			below = append(below, selector{sel.steps[1:], sel.matched})
-		}
-	}
-	return below
 }

@@ -2,14 +2,10 @@ package harfs
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"iter"
 	"sync"
-
-	"github.com/harmount/harmount/harfs/store"
 )
 
 const packBufferSize = 2 << 20
@@ -106,8 +102,5 @@ func (s *survey) readOriginal(o *original, p []byte, off int64) error {
 		defer f.Close()
 		err = f.Fill(p, off)
 	}
-	if errors.Is(err, store.ErrChanged) || errors.Is(err, fs.ErrNotExist) {
-		return errSourceChanged(place)
-	}
-	return adviseOnAccess(place, err)
+	return explainSourceError(place, err)
 }

@@ -33,14 +33,14 @@ func (p *part) fill(b []byte, off int64) error {
 func (p *part) checkHolds(end int64) error {
 	info, present := p.dir.files[p.Name]
 	if !present {
-		return fmt.Errorf("%s is missing; restore it from another copy to read the members in it", p.dir.Join(p.Name))
+		return damagef("%s is missing; restore it from another copy to read the members in it", p.dir.Join(p.Name))
 	}
 	if !info.Mode.IsRegular() {
 		_, err := p.dir.openRaw(p.Name)
 		return err
 	}
 	if end > info.Size {
-		return fmt.Errorf("%s is cut short at byte %d of %d; restore it from another copy to read the members past that",
+		return damagef("%s is cut short at byte %d of %d; restore it from another copy to read the members past that",
 			p.dir.Join(p.Name), info.Size, p.End)
 	}
 	return nil
@@ -52,8 +52,15 @@ func (p *part) check() error {
 	}
 	return p.file.use(func(f store.File) error {
 		if _, checked := f.(*sidecrc.File); !checked && p.dir.hasChecksums(p.Name) {
-			return fmt.Errorf("%s is %w, so %s is read unchecked; restore or delete it", p.dir.Join(sidecrc.Name(p.Name)), sidecrc.ErrNotChecksums, p.Name)
+			return p.dir.errUnchecked(p.Name)
 		}
 		return nil
 	})
 }
+
+type damageError string
+
+func damagef(format string, args ...any) error { return damageError(fmt.Sprintf(format, args...)) }
+
+func (e damageError) Error() string      { return string(e) }
+func (damageError) Is(target error) bool { return target == store.ErrDamaged }

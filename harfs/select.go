@@ -3,8 +3,6 @@ package harfs
 import (
 	"cmp"
 	"path"
-	"slices"
-	"strings"
 
 	"github.com/harmount/harmount/harfs/view"
 	"github.com/harmount/harmount/index"
@@ -61,31 +59,11 @@ func (d *archiveDir) selectFromWhole(inner string, paths []string) (Selection, e
 	if err != nil {
 		return Selection{}, err
 	}
-	if d.options.Alias != nil {
-		whole, _ := d.newArchive(x, "") // the root is always there
-		inner, paths = whole.unalias("", inner), slices.Clone(paths)
-		for i := range paths {
-			paths[i] = whole.unalias(inner, paths[i])
-		}
-	}
 	return d.newSelection(x, inner, paths)
 }
 
-// unalias returns name, which leads on from base, with its last element as stored.
-func (a *Archive) unalias(base, name string) string {
-	dir, last := path.Split(view.Clean(name))
-	parent, err := view.Resolve(a.View, view.Clean(path.Join(base, dir)))
-	if err != nil || name == "" {
-		return name
-	}
-	if _, found, _ := a.View.Lookup(parent.Node, last); found {
-		return name
-	}
-	return dir + cmp.Or(a.dir.options.Alias(a.View, parent.Node, last), last)
-}
-
 func (d *archiveDir) newSelection(x *index.Index, inner string, paths []string) (Selection, error) {
-	if _, found := x.Resolve(inner); !found && strings.ContainsAny(inner, `*?[{\`) {
+	if _, found := x.Resolve(inner); !found {
 		inner, paths = "", joinEach(inner, paths)
 	}
 	a, err := d.newArchive(x, inner)
@@ -104,21 +82,6 @@ func joinEach(dir string, paths []string) []string {
 		joined[i] = path.Join(dir, name)
 	}
 	return joined
-}
-
-// MatchAll returns what the patterns match in v, or its root if there are none.
-func MatchAll(v view.View, patterns []string) (entries []view.Entry, err error) {
-	if len(patterns) == 0 {
-		patterns = []string{"."}
-	}
-	for _, pattern := range patterns {
-		matches, err := view.Match(v, pattern)
-		if err != nil {
-			return nil, err
-		}
-		entries = append(entries, matches...)
-	}
-	return entries, nil
 }
 
 // inPartOrder compares two files by where their bytes lie.

@@ -13,7 +13,10 @@ import (
 // finish gives every row its ID, and reports whether any path came twice.
 func (b *builder) finish() (x *Index, hadDuplicates bool) {
 	x = b.Index
-	*b = builder{} // the maps can go before the order is allocated
+	*b = builder{}                 // the maps can go before the order is allocated
+	if len(x.rows) < linesPerRow { // room was made for a whole row of lines
+		x.rows = slices.Clone(x.rows)
+	}
 	x.groupByParent()
 	if hadDuplicates = x.sortDirectories(); hadDuplicates {
 		x.dropDuplicates()

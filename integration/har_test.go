@@ -175,11 +175,12 @@ func TestHarRoundTrip(t *testing.T) {
 func TestHarCreateSources(t *testing.T) {
 	const setUp = `mkdir -p s/d/e s/x; echo 1 >s/d/f; echo 2 >s/g; echo 3 >'s/x/[1]'; echo 4 >s/x/1; `
 	for script, want := range map[string]string{
-		`har create a.har s/g`:                              "g",
-		`cd s; har create a.har .; mv a.har ..; cd ..`:      "d d/e d/f g x x/1 x/[1]",
-		`har create a.har s d/f d/ ./g "$PWD/s/g"`:          "d d/e d/f g",
-		`har create a.har s '*/f' 'x/[1]'`:                  "d d/f x x/[1]",
-		`ln -s ../g s/d/link; har create -L a.har s d/link`: "d d/link",
+		`har create a.har s/g`:                                "g",
+		`cd s; har create a.har .; mv a.har ..; cd ..`:        "d d/e d/f g x x/1 x/[1]",
+		`har create a.har s d/f d/ ./g "$PWD/s/g"`:            "d d/e d/f g",
+		`touch s/f s/d/e/f; har create a.har s '**/f' 'x/**'`: "d d/e d/e/f d/f f x x/1 x/[1]",
+		`har create a.har s '*/f' 'x/[1]'`:                    "d d/f x x/[1]",
+		`ln -s ../g s/d/link; har create -L a.har s d/link`:   "d d/link",
 		`har archive -Dhar.partfile.size=2 -archiveName a.har -p "$PWD/s" -r 3 'd*' g new/out; mv new/out/a.har .; test -e a.har/part-1`: "d d/e d/f g",
 	} {
 		Equal(t, script, Sh(t, setUp+script+`; har ls -R a.har | xargs`).In(TempDir(t)).OK(), want+"\n")
@@ -231,12 +232,25 @@ func TestHarCreateKeepsSecrets(t *testing.T) {
 	}
 }
 
+func TestHarCreateStoresNoMoreThanAnACLGrants(t *testing.T) {
+	Mentions(t, Sh(t, `mkdir s; touch s/f; chmod 600 s/f; setfacl -m u:daemon:rw s/f; har create a.har s; har ls -l a.har`).In(TempDir(t)).OK(), "-rw------- ")
+}
+
+func TestHarWarnsOfAnUnusableSideFile(t *testing.T) {
+	archive := Archive(t, File("f", "x"))
+	Put(t, archive+"/.part-0.crc", "")
+	Mentions(t, Cmd(t, "har", "cat", archive, "f").Result().Stderr, "warning: ", "part-0 is read unchecked")
+	Cmd(t, "har", "verify", archive).Fails(1, "not a checksum file")
+}
+
 func TestHarCreateInterrupted(t *testing.T) {
 	for action, want := range map[string]string{
-		`kill -TERM $!`: "interrupted", `echo more >>s/z`: "s/z was replaced or changed", `touch s/d/new`: "s/d was replaced or changed", `kill -KILL $!`: "",
+		`kill -TERM $!`: "interrupted", `echo more >>s/z`: "s/z was replaced or changed", `touch s/d/new`: "s/d was replaced or changed",
+		`echo more >>s/d/early`: "s/d/early was replaced or changed",
+		`kill -KILL $!`:         "",
 	} {
 		// The hole is large enough to keep it busy until it is stopped.
-		r := Sh(t, fmt.Sprintf(`mkdir -p s/d; truncate -s 300M s/hole; echo x >s/z; har create a.har s &
+		r := Sh(t, fmt.Sprintf(`mkdir -p s/d; truncate -s 300M s/hole; echo x | tee s/z >s/d/early; har create a.har s &
 			until compgen -G '.a.har.tmp-*' >/dev/null; do :; done; kill -STOP $!; %s; kill -CONT $! 2>/dev/null || true
 			! wait $! 2>/dev/null; ls -A`, action)).In(TempDir(t)).Result()
 		Mentions(t, r.Stderr, want)

@@ -49,10 +49,15 @@ func TestTextWithTools(t *testing.T) {
 	}
 	Mentions(t, Log(t), "/cut: cannot be decoded at byte 100000: it is cut short")
 
-	for _, args := range [][]string{{archive, "d/a.log"}, {archive, "d/a.log.gz"}, {archive + "/d/a.log"}, {archive + "/d", "*.gz"}} {
+	for _, args := range [][]string{{archive, "d/a.log"}, {archive, "d/a.log.gz"}, {archive + "/d/a.log"}, {archive + "/d", "*.gz"}, {archive, "d/*.log"}, {archive, "d/a*"}} {
 		Equal(t, "by har", Cmd(t, "har", append([]string{"cat", "--text"}, args...)...).OK() == lines, true)
 	}
-	Sh(t, `har cat --text "$1" cut >/dev/null`, archive).Fails(1, "cut.gz: cannot be decoded at byte 100000")
+	Sh(t, `har cat --text "$1" cut >/dev/null`, archive).Fails(1, "cut: cannot be decoded at byte 100000")
+
+	Check(t, os.Remove(archive+"/part-0"))
+	mnt := Mount(t, "--text", archive)
+	Cmd(t, "ls", "-lR", mnt).OK()
+	wantEIO(t, mnt, "d/a.log")
 }
 
 func TestTextScanOfManyMembers(t *testing.T) {

@@ -86,6 +86,10 @@ func TestRootSharedTree(t *testing.T) {
 			Equal(t, name, readers(t, dir+"/f")+" "+readers(t, dir+"/d/f")+" "+readers(t, dir+"/private"), c.want+" "+c.want+" ")
 			for _, account := range []Account{Alice, Bob, Carol} {
 				Equal(t, name+" listed by "+account.Name, Cmd(t, "ls", dir).As(account).Result().Code == 0, strings.Contains(c.want, account.Name[3:4]))
+				for _, probe := range []string{"/f", "/absent"} {
+					denied := strings.Contains(Cmd(t, "stat", dir+probe).As(account).Result().Stderr, "Permission denied")
+					Equal(t, name+probe+" hidden from "+account.Name, denied, !strings.Contains(c.want, account.Name[3:4]))
+				}
 			}
 		}
 	}

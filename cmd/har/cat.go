@@ -20,11 +20,7 @@ func (a *app) catCommand() *cobra.Command {
 		Use: "cat [flags] SOURCE [PATH...]", Short: "Print members", Args: cobra.MinimumNArgs(1),
 		Example: "  har cat logs.har/2024/03/01.log\n  har cat logs.har '2024/03/*.log'",
 		RunE: func(_ *cobra.Command, args []string) error {
-			options := a.options()
-			if asText {
-				options.Alias = text.StoredName
-			}
-			selection, err := options.SelectFiles(args[0], args[1:]...)
+			selection, err := a.options().SelectFiles(args[0], args[1:]...)
 			if err != nil {
 				return err
 			}
@@ -37,7 +33,11 @@ func (a *app) catCommand() *cobra.Command {
 
 // cat checks every name before it prints anything.
 func cat(selection harfs.Selection, asText bool) error {
-	files, err := harfs.MatchAll(selection.View, selection.Patterns)
+	spellings := []view.View{selection.View}
+	if asText {
+		spellings = append(spellings, text.Names(selection.View, harfs.DefaultCacheSize))
+	}
+	files, err := view.Match(selection.Patterns, spellings...)
 	if err != nil {
 		return err
 	}
@@ -49,7 +49,7 @@ func cat(selection harfs.Selection, asText bool) error {
 	out, buffer := bufio.NewWriterSize(os.Stdout, 64<<10), make([]byte, 1<<20)
 	for _, file := range files {
 		if asText {
-			err = text.Copy(out, selection.View, file.Attr)
+			err = text.Copy(out, selection.View, file.Node)
 		} else {
 			err = view.Copy(out, selection.View, file.Node, buffer)
 		}

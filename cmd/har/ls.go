@@ -11,7 +11,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/harmount/harmount/harfs"
 	"github.com/harmount/harmount/harfs/store"
 	"github.com/harmount/harmount/harfs/tree"
 	"github.com/harmount/harmount/harfs/view"
@@ -56,7 +55,7 @@ func (a *app) lsCommand() *cobra.Command {
 }
 
 func (l *lister) list(v view.View, patterns []string) error {
-	matches, err := harfs.MatchAll(v, patterns)
+	matches, err := view.Match(patterns, v)
 	if err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@
 package main
 
 import (
+	"fmt"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -20,7 +21,11 @@ may be a glob with *, ?, [a-z], {a,b} and **; quote it to keep it from the shell
 
 type app struct{ source cli.SourceFlags }
 
-func (a *app) options() harfs.Options { return a.source.Options(false) }
+func (a *app) options() harfs.Options {
+	options := a.source.Options(false)
+	options.Warn = func(err error) { cli.Report(os.Stderr, program, fmt.Errorf("warning: %w", err)) }
+	return options
+}
 
 func main() { os.Exit(cli.Run(newCommand())) }
 

@@ -17,6 +17,7 @@ func (a *app) verifyCommand() *cobra.Command {
 		Example: "  har verify logs.har --against logs && rm -r logs",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			o := a.options()
+			o.Warn = nil // these are faults here
 			var options harfs.VerifyOptions
 			if cmd.Flags().Changed("against") { // an empty variable must not pass for a comparison
 				originals, err := o.Locate(against)
@@ -34,7 +35,7 @@ func (a *app) verifyCommand() *cobra.Command {
 				return archive.Verify(ctx, options)
 			})
 			if err == nil {
-				_, err = fmt.Println(escaperFor(os.Stdout)(archive.String() + ": " + verdict(archive.Info(), options)))
+				_, err = fmt.Println(escaperFor(os.Stdout)(archive.String() + ": " + verdict(archive, options)))
 			}
 			return err
 		},
@@ -43,11 +44,15 @@ func (a *app) verifyCommand() *cobra.Command {
 	return cmd
 }
 
-func verdict(info harfs.Info, options harfs.VerifyOptions) string {
+func verdict(archive *harfs.Archive, options harfs.VerifyOptions) string {
 	if options.Against != nil {
-		return "OK: every name and every byte matches " + options.Against.String()
+		text := "OK: every name and every byte matches " + options.Against.String()
+		if archive.Location().IsWithin(*options.Against) {
+			text += "; the archive itself is in there, so move it out before you delete that"
+		}
+		return text
 	}
-	unchecked := 0
+	info, unchecked := archive.Info(), 0
 	for _, part := range info.Parts {
 		if !part.Checksums && part.Size > 0 {
 			unchecked++

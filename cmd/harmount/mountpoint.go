@@ -6,7 +6,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"strings"
 	"syscall"
 	"time"
 
@@ -31,9 +30,9 @@ func (s *settings) claimMountPoint(opened source, given []string) (point mountPo
 	if point.dir, err = mount.Canonical(name); err != nil {
 		return point, err
 	}
-	if _, isLocal := opened.place.Store.(store.Local); isLocal && isWithin(opened.place.Path, point.dir) {
+	if here := (store.Location{Store: store.Local{}, Path: point.dir}); opened.place.IsWithin(here) {
 		return point, fmt.Errorf("a mount on %s would hide its own source, %s; name another mount point", point.dir, opened.place)
-	} else if isLocal && s.tree && isWithin(point.dir, opened.place.Path) {
+	} else if s.tree && here.IsWithin(opened.place) {
 		return point, fmt.Errorf("a mount on %s would contain itself; name a mount point outside %s", point.dir, opened.place)
 	}
 
@@ -53,10 +52,6 @@ func (s *settings) claimMountPoint(opened source, given []string) (point mountPo
 		return point, nil
 	}
 	return point, point.make(wasMounted)
-}
-
-func isWithin(path, dir string) bool {
-	return strings.HasPrefix(path+"/", strings.TrimSuffix(dir, "/")+"/")
 }
 
 // make also takes an empty directory that is already there, and then leaves it

@@ -16,6 +16,9 @@ import (
 // More than this many damaged parts are only in the log.
 const maxWarnings = 10
 
+// The heap is mostly index and cache, which hold no pointers and so cost little to collect.
+const gcPercent = 40
+
 func (s *settings) serve(name string, mountPoint []string) error {
 	if !s.foreground && !daemon.IsChild() {
 		code, err := daemon.Start()
@@ -49,6 +52,7 @@ func (s *settings) serve(name string, mountPoint []string) error {
 		return err
 	}
 	debug.FreeOSMemory() // what parsing needed
+	debug.SetGCPercent(gcPercent)
 	select {
 	case <-server.Done():
 		return nil

@@ -37,6 +37,7 @@ func (s *settings) open(name string) (source, error) {
 func (s *settings) openStored(name string) (source, error) {
 	options := s.source.Options(s.mount.AllowOther)
 	if s.tree {
+		options.Warn = func(err error) { s.mount.Report(err) } // set by the time that an archive is entered
 		t, err := tree.Open(name, options, s.indexBudget.Bytes)
 		if err != nil {
 			return source{}, err

@@ -33,12 +33,14 @@ type fileSystem struct {
 	dir    string
 	people people
 	report func(error)
+	server *fuse.Server
 	kernel *fuse.InitIn
 	pusher *pusher
 
 	isLive     bool
 	snapshots  snapshots
 	timeouts   timeouts
+	hasUnsized atomic.Bool
 	heldLookup atomic.Uint64 // the node whose LOOKUP waits for a listing
 }
 
@@ -56,7 +58,7 @@ func newFileSystem(v view.View, dir string, options Options) *fileSystem {
 }
 
 func (f *fileSystem) Init(server *fuse.Server) {
-	f.kernel = server.KernelSettings()
+	f.server, f.kernel = server, server.KernelSettings()
 	f.pusher = newPusher(f.view, server)
 }
 
@@ -81,6 +83,8 @@ func (f *fileSystem) Lookup(_ <-chan struct{}, in *fuse.InHeader, name string, o
 	case found:
 		f.fillEntry(out, &attr)
 		f.listIfScannedByName(&attr)
+	case f.isLive && f.mayList(in.NodeId, in.Caller) == fuse.EACCES:
+		return fuse.EACCES // or a miss would tell which names exist
 	case f.isLive:
 		return fuse.ENOENT
 	default:
@@ -102,7 +106,9 @@ func (f *fileSystem) GetAttr(_ <-chan struct{}, in *fuse.GetAttrIn, out *fuse.At
 func (f *fileSystem) fillEntry(out *fuse.EntryOut, attr *view.Attr) {
 	out.NodeId = uint64(attr.Node)
 	f.fillAttr(&out.Attr, attr)
-	out.SetEntryTimeout(lifetime(attr))
+	if f.people.admitsAll(attr.Guards) { // otherwise each user must come and ask for the name
+		out.SetEntryTimeout(lifetime(attr))
+	}
 	out.SetAttrTimeout(lifetime(attr))
 }
 

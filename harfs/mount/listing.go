@@ -1,10 +1,6 @@
 package mount
 
 import (
-	"context"
-	"os/exec"
-	"path/filepath"
-
 	"github.com/hanwen/go-fuse/v2/fuse"
 
 	"github.com/harmount/harmount/harfs/view"
@@ -19,7 +15,13 @@ func (f *fileSystem) ReadDir(_ <-chan struct{}, in *fuse.ReadIn, out *fuse.DirEn
 
 // ReadDirPlus sends attributes along, which saves a round trip for each stat or open.
 func (f *fileSystem) ReadDirPlus(_ <-chan struct{}, in *fuse.ReadIn, out *fuse.DirEntryList) fuse.Status {
+	if f.hasUnsized.Load() && f.pusher.isScanning(view.Node(in.NodeId), in.Pid) {
+		f.sizeAhead(in)
+	}
 	status := f.list(in, func(entry fuse.DirEntry, attr *view.Attr) bool {
+		if attr != nil && attr.Unsized {
+			f.hasUnsized.Store(true)
+		}
 		lookup := out.AddDirLookupEntry(entry)
 		if lookup != nil && attr != nil && !attr.Unsized && uint64(attr.Node) != f.heldLookup.Load() {
 			f.fillEntry(lookup, attr)
@@ -32,25 +34,7 @@ func (f *fileSystem) ReadDirPlus(_ <-chan struct{}, in *fuse.ReadIn, out *fuse.D
 	return status
 }
 
-// listIfScannedByName has the kernel list the directory of a file that is being
-// looked up, once enough of its files were read by name. That spares the rest
-// their LOOKUP and lets them be pushed. If it fails, reads are only slower.
-//
-// It takes another process, since a thread of ours that waits on our own mount
-// could never be killed. The LOOKUP is held meanwhile, so that this process keeps
-// the mount busy for no longer than the reader does. The listing must not link
-// the held name: it would wait for that LOOKUP (fs/fuse/readdir.c, fuse_direntplus_link).
-func (f *fileSystem) listIfScannedByName(file *view.Attr) {
-	if !f.heldLookup.CompareAndSwap(0, uint64(file.Node)) {
-		return
-	}
-	defer f.heldLookup.Store(0)
-	if f.kernel.Flags64()&fuse.CAP_PARALLEL_DIROPS != 0 && f.pusher.wantsListing(file.Parent) {
-		ctx, cancel := context.WithTimeout(context.Background(), answerTimeout)
-		defer cancel()
-		_ = exec.CommandContext(ctx, "ls", "-f", filepath.Join(f.dir, f.view.Path(file.Parent))).Run()
-	}
-}
+func position(in *fuse.ReadIn) int { return int(max(in.Offset, dotEntries) - dotEntries) }
 
 // list uses positions as offsets, so they hold on any handle.
 func (f *fileSystem) list(in *fuse.ReadIn, add func(fuse.DirEntry, *view.Attr) bool) fuse.Status {
@@ -70,7 +54,7 @@ func (f *fileSystem) list(in *fuse.ReadIn, add func(fuse.DirEntry, *view.Attr) b
 		}
 		node = attr.Parent
 	}
-	err := f.entries(in, int(max(in.Offset, dotEntries)-dotEntries), func(attr *view.Attr) bool {
+	err := f.entries(in, position(in), func(attr *view.Attr) bool {
 		next := uint64(attr.Position) + dotEntries + 1
 		return add(fuse.DirEntry{Name: attr.Name, Mode: fileType(attr), Ino: attr.Inode, Off: next}, attr)
 	})

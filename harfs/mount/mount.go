@@ -24,8 +24,9 @@ const (
 	FSType = "fuse." + subtype
 
 	maxRequestSize = 1 << 20
-	// The kernel stops reading ahead when three quarters of these are under way.
-	maxBackgroundRequests = 128
+	// The kernel stops reading ahead when three quarters of these are under way,
+	// each of which holds a buffer here.
+	maxBackgroundRequests = 32
 )
 
 // Options configure a mount.
@@ -128,8 +129,8 @@ func (s *Server) Detach() error {
 type reporter func(error)
 
 func (report reporter) Write(p []byte) (int, error) {
-	// Go readers send POLL, and the kernel takes the refusal in its stride.
-	if message := strings.TrimSpace(string(p)); !strings.Contains(message, "Unimplemented opcode") {
+	// Neither is a fault: Go readers send POLL, and an unmount drops the requests under way.
+	if message := strings.TrimSpace(string(p)); !strings.Contains(message, "Unimplemented opcode") && !strings.Contains(message, unix.ENOENT.Error()) {
 		report(errors.New(message))
 	}
 	return len(p), nil

@@ -25,25 +25,32 @@ func (f *fileSystem) OpenDir(_ <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenO
 	if err != nil {
 		return f.fail(in.NodeId, err)
 	}
-	admitted := true
-	err = f.view.List(attr.Node, 0, func(first *view.Attr) bool {
-		admitted = f.people.admits(in.Caller, first.Guards)
-		return false
-	})
-	switch {
-	case err != nil:
-		return f.fail(in.NodeId, err)
-	case !admitted:
-		return fuse.EACCES
-	case attr.Changing:
-		f.snapshots.mu.Lock()
-		defer f.snapshots.mu.Unlock()
-		f.snapshots.last++
-		out.Fh = f.snapshots.last
-	default:
+	if !attr.Changing {
 		out.OpenFlags = fuse.FOPEN_KEEP_CACHE | fuse.FOPEN_CACHE_DIR
+		return f.mayList(in.NodeId, in.Caller)
 	}
+	f.snapshots.mu.Lock()
+	defer f.snapshots.mu.Unlock()
+	f.snapshots.last++
+	out.Fh = f.snapshots.last
 	return fuse.OK
+}
+
+// mayList applies the guards that an archive in a tree puts on its top entries to their names.
+func (f *fileSystem) mayList(dir uint64, caller fuse.Caller) (status fuse.Status) {
+	attr, err := f.view.Attr(view.Node(dir))
+	if err == nil && !attr.Changing {
+		err = f.view.List(attr.Node, 0, func(first *view.Attr) bool {
+			if !f.people.admits(caller, first.Guards) {
+				status = fuse.EACCES
+			}
+			return false
+		})
+	}
+	if err != nil {
+		return f.fail(dir, err)
+	}
+	return status
 }
 
 func (f *fileSystem) ReleaseDir(in *fuse.ReleaseIn) {

@@ -56,6 +56,12 @@ func neededToPass(guard store.Access) uint32 {
 	return 0o444
 }
 
+func (p *people) admitsAll(guards []store.Access) bool {
+	return !p.AllowOther || !slices.ContainsFunc(guards, func(guard store.Access) bool {
+		return uint32(guard.Mode.Perm())&neededToPass(guard) != neededToPass(guard)
+	})
+}
+
 // admits reports whether a caller may even learn the name of a guarded node.
 func (p *people) admits(caller fuse.Caller, guards []store.Access) bool {
 	if !p.AllowOther || caller.Uid == 0 {

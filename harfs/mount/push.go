@@ -76,7 +76,7 @@ func newPusher(v view.View, server *fuse.Server) *pusher {
 }
 
 func isPushable(attr *view.Attr) bool {
-	return attr.Mode.IsRegular() && !attr.Unsized && attr.Size > 0 && attr.Size <= maxPushedFileSize
+	return attr.Mode.IsRegular() && attr.Size > 0 && attr.Size <= maxPushedFileSize
 }
 
 // afterRead is called while a READ of a file's start is still unanswered.
@@ -116,6 +116,15 @@ func (p *pusher) wantsListing(node view.Node) bool {
 	defer p.mu.Unlock()
 	dir, known := p.scans.dirs.Peek(node)
 	return known && dir.wantsListing(p.view)
+}
+
+// isScanning reports whether a listing will be followed by reads of its files.
+func (p *pusher) isScanning(node view.Node, thread uint32) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	dir, known := p.scans.dirs.Peek(node)
+	trust, _ := p.scans.trust.Peek(thread)
+	return trust > 0 || known && dir.listingTried
 }
 
 func (p *pusher) park(queued *push) {
@@ -164,6 +173,7 @@ func (p *pusher) plan(dir *dirScan, from, window int) *batch {
 			b.next = attr.Position
 			return false
 		}
+		dir.unsized = dir.unsized || attr.Unsized // its Peek will miss
 		b.files = append(b.files, push{batch: b, node: attr.Node, position: attr.Position, size: int(attr.Size)})
 		p.queued[attr.Node] = &b.files[len(b.files)-1]
 		return true

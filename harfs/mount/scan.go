@@ -51,7 +51,9 @@ type dirScan struct {
 	repeats  int
 	span     int // past the highest position read
 
-	unlisted, listingTried bool
+	// The kernel knows no file that it has not listed, or has listed without a size.
+	unlisted, unsized bool
+	listingTried      bool
 }
 
 // A step is what to do about one read.
@@ -138,7 +140,7 @@ func (d *dirScan) expect(position int, s step) {
 // wantsListing reports, once, that files are being read by name in a directory
 // that the kernel has not listed. It takes no page for a file it does not know.
 func (d *dirScan) wantsListing(v view.View) bool {
-	if !d.unlisted || d.listingTried || d.reads < minReadsForListing {
+	if !d.unlisted && !d.unsized || d.listingTried || d.reads < minReadsForListing {
 		return false
 	}
 	d.listingTried = true

@@ -15,7 +15,7 @@ type Local struct {
 	// Shared is for files that are served to other users. No symbolic link is
 	// then followed, and a mode grants no more than the file's ACL does.
 	Shared bool
-	// FindACLs sets Info.HasACL, at the cost of a system call for each file.
+	// FindACLs narrows modes in that way and sets Info.HasACL, at the cost of a system call for each file.
 	FindACLs bool
 }
 
@@ -91,10 +91,7 @@ func (l Local) describe(dir string, stat fs.FileInfo) Info {
 	if info.Mode&fs.ModeSymlink != 0 {
 		info.Target, _ = os.Readlink(dir + "/" + info.Name)
 	} else if l.Shared || l.FindACLs {
-		var narrowed fs.FileMode
-		if narrowed, info.HasACL = narrowByACL(dir+"/"+info.Name, info.Mode); l.Shared {
-			info.Mode = narrowed
-		}
+		info.Mode, info.HasACL = narrowByACL(dir+"/"+info.Name, info.Mode)
 	}
 	return info
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"path"
+	"strings"
 	"time"
 )
 
@@ -53,6 +54,10 @@ type Filler interface {
 // the version that was asked for.
 var ErrChanged = errors.New("replaced or changed while in use")
 
+// ErrDamaged matches the error for bytes that are missing or wrong in the store
+// itself, which trying again will not cure.
+var ErrDamaged = errors.New("damaged")
+
 // ErrNotRegular is the cause of a failed Open of a directory, a link or a device.
 var ErrNotRegular = errors.New("not a regular file")
 
@@ -85,6 +90,11 @@ type Location struct {
 
 // Join returns the location of name below l.
 func (l Location) Join(name string) Location { return Location{l.Store, path.Join(l.Path, name)} }
+
+// IsWithin reports whether l is dir or lies below it.
+func (l Location) IsWithin(dir Location) bool {
+	return l.Store.URL("/") == dir.Store.URL("/") && strings.HasPrefix(l.Path+"/", strings.TrimSuffix(dir.Path, "/")+"/")
+}
 
 // String returns the location's URL.
 func (l Location) String() string { return l.Store.URL(l.Path) }

@@ -10,6 +10,7 @@ import (
 	"sort"
 	"sync"
 
+	"github.com/harmount/harmount/harfs/store"
 	"github.com/harmount/harmount/harfs/view"
 	"github.com/harmount/harmount/internal/decode"
 )
@@ -58,20 +59,20 @@ func (t *Text) known(node view.Node) (m *member, known bool) {
 }
 
 // measure decodes a file once, however many ask. Damage is remembered, but not a failure to read.
-func (t *Text) measure(file *view.Attr) (*member, error) {
-	if m, known := t.known(file.Node); known {
+func (t *Text) measure(file view.Node) (*member, error) {
+	if m, known := t.known(file); known {
 		return m, nil
 	}
-	held, err := t.sizing.Get(file.Node, func() (*member, int64, error) {
-		m, known := t.known(file.Node)
+	held, err := t.sizing.Get(file, func() (*member, int64, error) {
+		m, known := t.known(file)
 		if known {
 			return m, 1, nil
 		}
-		m, err := t.decodeWhole(storedMember(t.View, file))
+		m, err := t.decodeWhole(file)
 		if err == nil {
 			t.mu.Lock()
 			defer t.mu.Unlock()
-			t.members[file.Node] = m
+			t.members[file] = m
 		}
 		return m, 1, err
 	})
@@ -82,25 +83,31 @@ func (t *Text) measure(file *view.Attr) (*member, error) {
 	return held.Value, nil
 }
 
-func (t *Text) decodeWhole(stored decode.Member) (*member, error) {
-	format, err := decode.Detect(stored)
-	if format == nil {
+func (t *Text) decodeWhole(file view.Node) (*member, error) {
+	stored, err := storedMember(t.stored, file)
+	if err != nil {
 		return nil, err
 	}
-	m := &member{stored: stored, format: format}
-	err = format.Run(stored, 0, func(text []byte, next int64) bool {
-		end := m.size() + int64(len(text))
-		// The read that follows begins at the start, so the end must not push that out.
-		if end <= t.pieces.budget*7/8 {
-			t.pieces.put(pieceKey{m, len(m.pieces)}, bytes.Clone(text))
-		}
-		m.pieces = append(m.pieces, piece{end, next})
-		return true
-	})
-	if _, isCorrupt := errors.AsType[*decode.CorruptError](err); isCorrupt {
-		m.pieces, m.fault, err = nil, err, nil
+	m := &member{stored: stored}
+	if m.format, err = decode.Detect(stored); m.format != nil {
+		err = m.format.Run(stored, 0, func(text []byte, next int64) bool {
+			end := m.size() + int64(len(text))
+			// The read that follows begins at the start, so the end must not push that out.
+			if end <= t.pieces.budget*7/8 {
+				t.pieces.put(pieceKey{m, len(m.pieces)}, bytes.Clone(text))
+			}
+			m.pieces = append(m.pieces, piece{end, next})
+			return true
+		})
 	}
-	return m, err
+	if _, isCorrupt := errors.AsType[*decode.CorruptError](err); isCorrupt || errors.Is(err, store.ErrDamaged) {
+		m.pieces, m.fault = nil, err
+		return m, nil
+	}
+	if err != nil || m.format == nil {
+		return nil, err
+	}
+	return m, nil
 }
 
 func (t *Text) read(m *member, p []byte, off int64) (n int, err error) {

@@ -1,14 +1,27 @@
 package text
 
 import (
+	"cmp"
+	"path"
 	"time"
 
 	"github.com/harmount/harmount/harfs/view"
 	"github.com/harmount/harmount/internal/decode"
+	"github.com/harmount/harmount/internal/lease"
 )
 
+// Names returns v with the names of the text view, and nothing decoded. A file
+// loses its compression suffix unless another entry has, or would get, the same name.
+func Names(v view.View, budget int64) view.View {
+	return &renaming{v, lease.NewPool[namesKey](budget, func(names) {})}
+}
+
+type renaming struct {
+	view.View
+	names *lease.Pool[namesKey, names]
+}
+
 // names maps each shown name in a directory to the stored one, where they differ.
-// A file loses its compression suffix unless another entry has, or would get, the same name.
 type names map[string]string
 
 type namesKey struct {
@@ -21,6 +34,67 @@ func (n names) shown(stored string) string {
 		return stem
 	}
 	return stored
+}
+
+func (r *renaming) Attr(node view.Node) (view.Attr, error) {
+	attr, err := r.View.Attr(node)
+	if _, isCompressed := decode.Stem(attr.Name); err != nil || !isCompressed || !attr.Mode.IsRegular() {
+		return attr, err
+	}
+	renamed, err := r.namesIn(attr.Parent)
+	attr.Name = renamed.shown(attr.Name)
+	return attr, err
+}
+
+func (r *renaming) Lookup(dir view.Node, name string) (attr view.Attr, found bool, err error) {
+	renamed, err := r.namesIn(dir)
+	if err != nil || renamed.shown(name) != name {
+		return attr, false, err
+	}
+	attr, found, err = r.View.Lookup(dir, cmp.Or(renamed[name], name))
+	attr.Name = name
+	return attr, found, err
+}
+
+// List keeps the order of the stored names.
+func (r *renaming) List(dir view.Node, from int, yield func(*view.Attr) bool) error {
+	renamed, err := r.namesIn(dir)
+	if err != nil {
+		return err
+	}
+	return r.View.List(dir, from, func(attr *view.Attr) bool {
+		attr.Name = renamed.shown(attr.Name)
+		return yield(attr)
+	})
+}
+
+func (r *renaming) Path(node view.Node) string {
+	stored := r.View.Path(node)
+	if attr, err := r.Attr(node); err == nil && attr.Mode.IsRegular() {
+		return path.Join(path.Dir(stored), attr.Name)
+	}
+	return stored
+}
+
+func (r *renaming) namesIn(dir view.Node) (names, error) {
+	attr, err := r.View.Attr(dir)
+	if err != nil {
+		return nil, err
+	}
+	key := namesKey{dir: dir}
+	if attr.Changing {
+		key.expires = attr.Expires
+	}
+	held, err := r.names.Get(key, func() (names, int64, error) {
+		const overhead, perName = 256, 64
+		renamed, err := readNames(r.View, dir)
+		return renamed, overhead + perName*int64(len(renamed)), err
+	})
+	if err != nil {
+		return nil, err
+	}
+	defer held.Release()
+	return held.Value, nil
 }
 
 func readNames(v view.View, dir view.Node) (names, error) {
@@ -39,32 +113,4 @@ func readNames(v view.View, dir view.Node) (names, error) {
 		err = v.List(dir, 0, func(attr *view.Attr) bool { delete(renamed, attr.Name); return true })
 	}
 	return renamed, err
-}
-
-// StoredName returns the name in a directory of v that the text view shows as
-// name, or "" if that is no shortened name.
-func StoredName(v view.View, dir view.Node, name string) string {
-	renamed, _ := readNames(v, dir)
-	return renamed[name]
-}
-
-func (t *Text) namesIn(dir view.Node) (names, error) {
-	attr, err := t.View.Attr(dir)
-	if err != nil {
-		return nil, err
-	}
-	key := namesKey{dir: dir}
-	if attr.Changing {
-		key.expires = attr.Expires
-	}
-	held, err := t.names.Get(key, func() (names, int64, error) {
-		const overhead, perName = 256, 64
-		renamed, err := readNames(t.View, dir)
-		return renamed, overhead + perName*int64(len(renamed)), err
-	})
-	if err != nil {
-		return nil, err
-	}
-	defer held.Release()
-	return held.Value, nil
 }

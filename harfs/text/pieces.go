@@ -2,6 +2,7 @@ package text
 
 import (
 	"math"
+	"math/rand/v2"
 	"slices"
 	"sync"
 
@@ -28,7 +29,7 @@ type pieces struct {
 	mu      sync.Mutex
 	texts   *simplelru.LRU[pieceKey, []byte]
 	held    int64
-	cursors []*cursor // oldest first
+	cursors []*cursor
 }
 
 func newPieces(budget int64) *pieces {
@@ -78,7 +79,9 @@ func (p *pieces) putCursor(c *cursor) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.cursors = append(p.cursors, c); len(p.cursors) > p.maxCursors {
-		p.cursors[0].stop()
-		p.cursors = slices.Delete(p.cursors, 0, 1)
+		// Readers that take turns would each lose theirs if the oldest went.
+		i := rand.IntN(p.maxCursors)
+		p.cursors[i].stop()
+		p.cursors = slices.Delete(p.cursors, i, i+1)
 	}
 }

@@ -6,7 +6,6 @@ package text
 import (
 	"cmp"
 	"io"
-	"path"
 	"sync"
 
 	"github.com/harmount/harmount/harfs/view"
@@ -17,7 +16,7 @@ import (
 // Text implements view.View, with the nodes of the view below it.
 type Text struct {
 	view.View
-	names  *lease.Pool[namesKey, names]
+	stored view.View
 	pieces *pieces
 	sizing *lease.Pool[view.Node, *member]
 
@@ -28,21 +27,23 @@ type Text struct {
 // New returns the text view of v, which keeps at most about budget bytes of text.
 func New(v view.View, budget int64) *Text {
 	return &Text{
-		View: v, members: map[view.Node]*member{}, pieces: newPieces(budget - budget/8),
-		names:  lease.NewPool[namesKey](budget/8, func(names) {}),
+		View: Names(v, budget/8), stored: v, members: map[view.Node]*member{}, pieces: newPieces(budget - budget/8),
 		sizing: lease.NewPool[view.Node](0, func(*member) {}),
 	}
 }
 
 // Copy writes the text of a file of v to w, decoding it once.
-func Copy(w io.Writer, v view.View, file view.Attr) error {
-	stored := storedMember(v, &file)
+func Copy(w io.Writer, v view.View, file view.Node) error {
+	stored, err := storedMember(v, file)
+	if err != nil {
+		return err
+	}
 	format, err := decode.Detect(stored)
 	if err != nil {
 		return err
 	}
 	if format == nil {
-		return view.Copy(w, v, file.Node, make([]byte, min(file.Size+1, 1<<20)))
+		return view.Copy(w, v, file, make([]byte, min(stored.Size+1, 1<<20)))
 	}
 	var writeErr error
 	err = format.Run(stored, 0, func(text []byte, _ int64) bool {
@@ -52,8 +53,9 @@ func Copy(w io.Writer, v view.View, file view.Attr) error {
 	return cmp.Or(err, writeErr)
 }
 
-func storedMember(v view.View, file *view.Attr) decode.Member {
-	return decode.Member{ReaderAt: storedBytes{v, file.Node}, Size: file.Size, Name: file.Name, ModTime: file.ModTime}
+func storedMember(v view.View, node view.Node) (decode.Member, error) {
+	file, err := v.Attr(node)
+	return decode.Member{ReaderAt: storedBytes{v, node}, Size: file.Size, Name: file.Name, ModTime: file.ModTime}, err
 }
 
 type storedBytes struct {
@@ -72,56 +74,38 @@ func (s storedBytes) ReadAt(p []byte, off int64) (int, error) {
 // Attr implements view.View. The first call for a file decodes it.
 func (t *Text) Attr(node view.Node) (view.Attr, error) {
 	attr, err := t.View.Attr(node)
-	if err != nil {
-		return attr, err
+	if err == nil {
+		err = t.setSize(&attr)
 	}
-	return attr, t.show(&attr)
+	return attr, err
 }
 
 // Lookup implements view.View. The first call for a file decodes it.
-func (t *Text) Lookup(dir view.Node, name string) (attr view.Attr, found bool, err error) {
-	renamed, err := t.namesIn(dir)
-	if err != nil || renamed.shown(name) != name {
-		return attr, false, err
+func (t *Text) Lookup(dir view.Node, name string) (view.Attr, bool, error) {
+	attr, found, err := t.View.Lookup(dir, name)
+	if found {
+		err = t.setSize(&attr)
 	}
-	if attr, found, err = t.View.Lookup(dir, cmp.Or(renamed[name], name)); !found {
-		return attr, false, err
-	}
-	return attr, true, t.show(&attr)
+	return attr, found, err
 }
 
-func (t *Text) show(attr *view.Attr) error {
+func (t *Text) setSize(attr *view.Attr) error {
 	if !attr.Mode.IsRegular() {
 		return nil
 	}
-	m, err := t.measure(attr)
-	if err != nil {
-		return err
-	}
+	m, err := t.measure(attr.Node)
 	if m != nil {
 		attr.Size = m.size()
 	}
-	if _, isCompressed := decode.Stem(attr.Name); !isCompressed {
-		return nil
-	}
-	renamed, err := t.namesIn(attr.Parent)
-	attr.Name = renamed.shown(attr.Name)
 	return err
 }
 
-// List implements view.View, in the order of the stored names. It reads no file.
+// List implements view.View. It reads no file.
 func (t *Text) List(dir view.Node, from int, yield func(*view.Attr) bool) error {
-	renamed, err := t.namesIn(dir)
-	if err != nil {
-		return err
-	}
 	return t.View.List(dir, from, func(attr *view.Attr) bool {
-		if attr.Mode.IsRegular() {
-			attr.Name = renamed.shown(attr.Name)
-			m, known := t.known(attr.Node)
-			if attr.Unsized = !known; m != nil {
-				attr.Size = m.size()
-			}
+		m, known := t.known(attr.Node)
+		if attr.Unsized = !known && attr.Mode.IsRegular(); m != nil {
+			attr.Size = m.size()
 		}
 		return yield(attr)
 	})
@@ -129,15 +113,9 @@ func (t *Text) List(dir view.Node, from int, yield func(*view.Attr) bool) error 
 
 // Read implements view.View.
 func (t *Text) Read(file view.Node, p []byte, off int64) (int, error) {
-	m, known := t.known(file)
-	if !known {
-		attr, err := t.View.Attr(file)
-		if err != nil {
-			return 0, err
-		}
-		if m, err = t.measure(&attr); err != nil {
-			return 0, err
-		}
+	m, err := t.measure(file)
+	if err != nil {
+		return 0, err
 	}
 	if m == nil {
 		return t.View.Read(file, p, off)
@@ -153,15 +131,4 @@ func (t *Text) Peek(file view.Node, p []byte) bool {
 	}
 	text := t.pieces.get(pieceKey{m, 0})
 	return m.fault == nil && len(text) == len(p) && copy(p, text) > 0
-}
-
-// Path implements view.View.
-func (t *Text) Path(node view.Node) string {
-	stored := t.View.Path(node)
-	attr, err := t.View.Attr(node)
-	if err != nil || !attr.Mode.IsRegular() {
-		return stored
-	}
-	renamed, _ := t.namesIn(attr.Parent)
-	return path.Join(path.Dir(stored), renamed.shown(attr.Name))
 }

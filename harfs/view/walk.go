@@ -20,27 +20,60 @@ type Entry struct {
 // Clean turns a path as users type it, perhaps with a slash at either end, into one for Resolve.
 func Clean(name string) string { return path.Clean("./" + name) }
 
-// Match returns the entry with this path or, if there is none, those that match
-// it as a glob with *, ?, [a-z], {a,b} and **. Finding nothing is an error.
-func Match(v View, pattern string) ([]Entry, error) {
-	paths := []string{Clean(pattern)}
-	if _, err := Resolve(v, paths[0]); errors.Is(err, fs.ErrNotExist) && doublestar.ValidatePattern(paths[0]) {
-		if paths, err = doublestar.Glob(FS{v}, paths[0], doublestar.WithFailOnIOErrors(), doublestar.WithNoFollow()); err != nil {
+// Match returns, for each pattern, the entry with that path or, if there is none,
+// those that match it as a glob with *, ?, [a-z], {a,b} and **. Finding nothing is
+// an error. No patterns mean the root. Several views must have the same nodes
+// under different names, any of which will do.
+func Match(patterns []string, views ...View) (entries []Entry, err error) {
+	if len(patterns) == 0 {
+		patterns = []string{"."}
+	}
+	for _, pattern := range patterns {
+		matches, err := resolveAll([]string{Clean(pattern)}, views)
+		if err == nil && len(matches) == 0 && doublestar.ValidatePattern(Clean(pattern)) {
+			matches, err = glob(Clean(pattern), views)
+		}
+		if err != nil {
 			return nil, err
 		}
-		slices.Sort(paths)
+		if len(matches) == 0 {
+			return nil, noMatchError(pattern)
+		}
+		entries = append(entries, matches...)
 	}
-	var entries []Entry
-	for _, name := range slices.Compact(paths) {
-		attr, err := Resolve(v, name)
-		if err == nil {
-			entries = append(entries, Entry{name, attr})
-		} else if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrInvalid) {
+	return entries, nil
+}
+
+func glob(pattern string, views []View) ([]Entry, error) {
+	var paths []string
+	for _, v := range views {
+		found, err := doublestar.Glob(FS{v}, pattern, doublestar.WithFailOnIOErrors(), doublestar.WithNoFollow())
+		if err != nil {
 			return nil, err
 		}
+		paths = append(paths, found...)
 	}
-	if len(entries) == 0 {
-		return nil, noMatchError(pattern)
+	slices.Sort(paths)
+	return resolveAll(paths, views)
+}
+
+// resolveAll leaves out paths that are absent, and gives each node once.
+func resolveAll(paths []string, views []View) (entries []Entry, err error) {
+	seen := map[Node]bool{}
+	for _, name := range paths {
+		for _, v := range views {
+			attr, err := Resolve(v, name)
+			if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrInvalid) {
+				continue
+			}
+			if err != nil {
+				return nil, err
+			}
+			if !seen[attr.Node] {
+				seen[attr.Node], entries = true, append(entries, Entry{name, attr})
+			}
+			break
+		}
 	}
 	return entries, nil
 }

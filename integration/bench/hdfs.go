@@ -36,7 +36,7 @@ var farCluster = sync.OnceValue(func() *benchCluster {
 // upload returns the path on HDFS of a local archive or tree.
 func (c *benchCluster) upload(local string) string {
 	if !c.uploaded[local] {
-		check(c.Do("fs", "-put", "-d", local, "/"))
+		check(c.Do("fs", "-put", "-d", "-t", "8", local, "/"))
 		sh("sync")
 		c.uploaded[local] = true
 	}

@@ -56,6 +56,8 @@ public class Cluster {
   private Cluster(File dir, String[] settings) throws Exception {
     conf = new HdfsConfiguration();
     conf.set("dfs.namenode.acls.enabled", "true");
+    conf.set("dfs.client.block.write.locateFollowingBlock.initial.delay.ms", "5"); // or each upload can idle for 400
+    conf.set("dfs.client.block.write.locateFollowingBlock.retries", "12");
     conf.set("dfs.heartbeat.interval", "1");
     conf.set("dfs.ha.tail-edits.period", "1");
     conf.set("dfs.namenode.fs-limits.min-block-size", "0");

@@ -16,7 +16,7 @@ func TestTrees(t *testing.T) {
 			return Warehouse{Source: root + dir, Remove: remove, Upload: func(local, name string) {
 				remove(name)
 				c.do(t, "fs", "-mkdir", "-p", path.Dir(dir+"/"+name))
-				c.do(t, "fs", "-put", "-d", local, dir+"/"+name)
+				c.do(t, "fs", "-put", "-d", "-t", "8", local, dir+"/"+name)
 			}}
 		}
 		t.Run("view", func(t *testing.T) { warehouse().TestTreeView(t) })

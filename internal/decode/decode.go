@@ -47,7 +47,7 @@ func (e *CorruptError) Unwrap() error { return e.Err }
 // a member that is to be shown as it is.
 func Detect(m Member) (Format, error) {
 	head := make([]byte, min(m.Size, int64(len(tfileMagic))))
-	if len(head) < 2 {
+	if len(head) == 0 {
 		return nil, nil
 	}
 	if n, err := m.ReadAt(head, 0); n < len(head) {

@@ -123,13 +123,22 @@ func (in *input) unsigned(size int64) (n uint64) {
 	return n
 }
 
-func (in *input) int8() int64 { return int64(int8(in.unsigned(1))) }
+// int8 and int32 run several times a record, so they spare the call to take.
+
+func (in *input) int8() int64 {
+	if b := in.unread; len(b) >= 1 {
+		in.unread = b[1:]
+		return int64(int8(b[0]))
+	}
+	return int64(int8(in.unsigned(1)))
+}
 
 func (in *input) int32() int64 {
-	if b := in.take(4); b != nil {
+	if b := in.unread; len(b) >= 4 {
+		in.unread = b[4:]
 		return int64(int32(binary.BigEndian.Uint32(b)))
 	}
-	return 0
+	return int64(int32(in.unsigned(4)))
 }
 
 // vint reads Hadoop's variable-length integer.

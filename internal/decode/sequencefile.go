@@ -2,8 +2,10 @@ package decode
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"strings"
+	"sync"
 )
 
 const (
@@ -136,7 +138,7 @@ func (s *sequenceFile) printCompressedValue(stored []byte) {
 
 func (s *sequenceFile) decodeBlocks() {
 	in := s.in
-	var buffers [4][]byte
+	var stored, buffers [4][]byte
 	var sections [4]input
 	keySizes, keys, valueSizes, values := &sections[0], &sections[1], &sections[2], &sections[3]
 	for in.more() {
@@ -147,14 +149,18 @@ func (s *sequenceFile) decodeBlocks() {
 			return
 		}
 		count := in.vint()
+		var decompressing sync.WaitGroup
+		var faults [len(sections)]error
 		for i := range sections {
-			if stored := in.take(in.vint()); in.err == nil {
-				var err error
-				buffers[i], err = s.codec.decompress(buffers[i], stored)
-				in.fail(err)
-				sections[i].over(buffers[i])
+			if stored[i] = append(stored[i][:0], in.take(in.vint())...); in.err == nil {
+				decompressing.Go(func() {
+					buffers[i], faults[i] = s.codec.decompress(buffers[i], stored[i])
+					sections[i].over(buffers[i])
+				})
 			}
 		}
+		decompressing.Wait()
+		in.fail(cmp.Or(faults[:]...))
 		for ; count > 0 && in.err == nil; count-- {
 			s.print(s.key, keys.take(keySizes.vint()), '\t')
 			s.print(s.value, values.take(valueSizes.vint()), '\n')

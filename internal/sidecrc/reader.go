@@ -166,3 +166,6 @@ func (e *MismatchError) Error() string {
 	return fmt.Sprintf("%s: the bytes at %d do not match the checksum in %s; restore both from another copy, or use --no-checksum to take them as they are",
 		e.File, e.Offset, e.Side)
 }
+
+// Is matches store.ErrDamaged.
+func (*MismatchError) Is(target error) bool { return target == store.ErrDamaged }
