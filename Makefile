@@ -12,7 +12,7 @@ build:
 
 demo: build
 	@scripts/need fusermount3:fuse3
-	@mkdir -p mnt
+	@mkdir mnt 2>/dev/null || true
 	@mountpoint -q mnt || bin/harmount examples/weather.har mnt
 	@echo "examples/weather.har is mounted. Try: grep -r Oslo mnt/1987    Then: bin/harmount -u mnt"
 
@@ -49,6 +49,7 @@ bench: build
 
 lint:
 	go vet ./...
+	for os in darwin windows; do GOOS=$$os go build -o /dev/null ./cmd/har || exit; done
 	go run $(GOLANGCI_LINT) run
 
 clean:

@@ -51,6 +51,9 @@ func (f *File) chargeForWaste(e *extent) {
 func (f *File) extentAround(at, end int64) *extent {
 	c := f.cache
 	start := at - at%blockSize
+	if !c.isLocal() && len(f.blocks) == 0 && f.size <= min(minFetchAhead, c.maxExtent) {
+		start, end = 0, f.size // a second request would cost more than the whole file
+	}
 	stop := f.gapEnd(start, min(end, start+c.maxExtent))
 	needed := stop - start
 	spare := max(0, min(f.credit, c.maxExtent-needed)) / blockSize * blockSize

@@ -3,7 +3,6 @@ package harfs
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -162,12 +161,11 @@ func (x *extraction) writeBatch(ctx context.Context, files []view.Node, buffer [
 	if dirErr == nil {
 		defer dir.Close()
 	}
-	temporary := ".har-" + rand.Text()[:12]
 	for _, node := range files {
 		attr, _ := x.View.Attr(node)
 		err := cmp.Or(dirErr, checkLocalName(attr.Name))
 		if err == nil {
-			err = x.writeFile(ctx, dir, temporary, &attr, buffer)
+			err = x.writeFile(ctx, &dir, &attr, buffer)
 		}
 		if errors.Is(err, syscall.ENOSPC) {
 			return fmt.Errorf("%s: %w; free some space, and extract into a new directory", x.View.Path(node), err)
@@ -179,23 +177,23 @@ func (x *extraction) writeBatch(ctx context.Context, files []view.Node, buffer [
 	return nil
 }
 
-func (x *extraction) writeFile(ctx context.Context, dir targetDir, temporary string, attr *view.Attr, buffer []byte) error {
-	f, err := dir.create(temporary)
+func (x *extraction) writeFile(ctx context.Context, dir *targetDir, attr *view.Attr, buffer []byte) error {
+	draft, err := dir.begin()
 	if err != nil {
 		return cannotWrite(err)
 	}
 	err = x.stream(ctx, x.View, attr, buffer, func(p []byte, _ int64) error {
-		_, err := f.Write(p)
+		_, err := draft.file().Write(p)
 		return cannotWrite(err)
 	})
 	if err == nil {
-		err = cannotWrite(x.setAccess(f, attr))
+		err = cannotWrite(x.setAccess(draft.file(), attr))
 	}
-	if err = cmp.Or(err, cannotWrite(f.Close())); err == nil {
-		err = cannotWrite(dir.publish(temporary, attr.Name, attr.ModTime))
+	if err == nil {
+		err = cannotWrite(draft.publish(attr.Name, attr.ModTime))
 	}
 	if err != nil {
-		_ = dir.Remove(temporary)
+		draft.discard()
 	}
 	return err
 }

@@ -3,30 +3,56 @@ package harfs
 import (
 	"errors"
 	"os"
+	"strconv"
+	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
 )
 
-func (d targetDir) create(name string) (*os.File, error) {
-	fd, err := unix.Openat(int(d.file.Fd()), name, unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL|unix.O_CLOEXEC, 0o600)
-	if err != nil {
-		return nil, err
+// begin makes a file with no name where the file system can. Linking that in
+// costs less than a rename, and a kill leaves nothing behind.
+func (d *targetDir) begin() (draft, error) {
+	if !d.needsNames {
+		fd, err := unix.Openat(int(d.file.Fd()), ".", unix.O_WRONLY|unix.O_TMPFILE|unix.O_CLOEXEC, 0o600)
+		if err == nil && hasProc() {
+			return &namelessDraft{os.NewFile(uintptr(fd), ""), fd, int(d.file.Fd())}, nil
+		}
+		if err == nil {
+			_ = unix.Close(fd)
+		}
+		d.needsNames = true
 	}
-	return os.NewFile(uintptr(fd), name), nil
+	return d.beginNamed()
 }
 
-func (d targetDir) publish(temporary, name string, modTime time.Time) error {
-	dir := int(d.file.Fd())
+var hasProc = sync.OnceValue(func() bool { return unix.Access("/proc/self/fd", unix.X_OK) == nil })
+
+type namelessDraft struct {
+	*os.File
+	fd, dir int
+}
+
+func (n *namelessDraft) file() *os.File { return n.File }
+func (n *namelessDraft) discard()       { n.Close() }
+
+func (n *namelessDraft) publish(name string, modTime time.Time) error {
 	stamp, err := unix.TimeToTimespec(modTime)
-	if err == nil {
-		err = unix.UtimesNanoAt(dir, temporary, []unix.Timespec{{Nsec: unix.UTIME_OMIT}, stamp}, unix.AT_SYMLINK_NOFOLLOW)
+	if err != nil {
+		return err
 	}
-	if err == nil {
-		err = unix.Renameat2(dir, temporary, dir, name, unix.RENAME_NOREPLACE)
+	times := []unix.Timespec{{Nsec: unix.UTIME_OMIT}, stamp}
+	if err = unix.UtimesNanoAt(n.fd, "", times, unix.AT_EMPTY_PATH); err == nil {
+		err = unix.Linkat(n.fd, "", n.dir, name, unix.AT_EMPTY_PATH)
 	}
-	if errors.Is(err, unix.EINVAL) || errors.Is(err, unix.ENOSYS) { // as on NFS
-		return d.publishPortably(temporary, name, modTime)
+	if errors.Is(err, unix.ENOENT) || errors.Is(err, unix.EINVAL) { // before Linux 6.10, for all but root
+		path := "/proc/self/fd/" + strconv.Itoa(n.fd)
+		if err = unix.UtimesNanoAt(unix.AT_FDCWD, path, times, 0); err == nil {
+			err = unix.Linkat(unix.AT_FDCWD, path, n.dir, name, unix.AT_SYMLINK_FOLLOW)
+		}
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	return n.Close()
 }

@@ -53,6 +53,13 @@ func TestTreeListingHoldsStillWhileItIsRead(t *testing.T) {
 	Equal(t, "entries", len(append(names, Must(listing.Readdirnames(-1))...)), 2000)
 }
 
+func TestKillingOneReaderDoesNotFailAnother(t *testing.T) {
+	archive := Archive(t, manyFiles(100, 500)...)
+	mnt := Mount(t, "--tree", archive+"/..")
+	got := Sh(t, `cat "$1" >/dev/null & first=$!; cat "$1" | wc -c & sleep 0.01; kill -KILL $first 2>/dev/null || true; wait $! 2>/dev/null`, mnt+"/a.har/050/0001").Result()
+	Equal(t, "the second reader", got.Stdout, "512\n")
+}
+
 func TestRootSharedTree(t *testing.T) {
 	NeedRoot(t)
 	w := localWarehouse(t)

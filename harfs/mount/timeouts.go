@@ -10,11 +10,14 @@ import (
 	"github.com/hanwen/go-fuse/v2/fuse"
 )
 
-const kernelRetryWindow = 200 * time.Millisecond
+const (
+	firstRetryWindow = 200 * time.Millisecond
+	nextRetryWindow  = 10 * time.Millisecond // other readers of the page follow at once
+)
 
-// When a READ fails, the kernel at once asks again for the one page that it
-// needs (mm/filemap.c, filemap_update_page). timeouts recognises that request,
-// so that a reader waits out the timeout only once.
+// When a READ fails, the kernel asks again for the one page that each waiting
+// reader needs (mm/filemap.c, filemap_update_page). timeouts recognises those
+// requests, so that a reader waits out the timeout only once.
 type timeouts struct {
 	mu     sync.Mutex
 	recent []timeout
@@ -22,20 +25,27 @@ type timeouts struct {
 
 type timeout struct {
 	node, start, end uint64
-	at               time.Time
+	until            time.Time
+	retried          []uint32 // threads, whose next read is a new one
 }
 
 func (t *timeouts) note(in *fuse.ReadIn, err error) {
 	if errors.Is(err, os.ErrDeadlineExceeded) {
 		t.mu.Lock()
 		defer t.mu.Unlock()
-		t.recent = append(t.recent, timeout{in.NodeId, in.Offset, in.Offset + uint64(in.Size), time.Now()})
+		t.recent = append(t.recent, timeout{in.NodeId, in.Offset, in.Offset + uint64(in.Size), time.Now().Add(firstRetryWindow), nil})
 	}
 }
 
 func (t *timeouts) isRetry(in *fuse.ReadIn) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.recent = slices.DeleteFunc(t.recent, func(r timeout) bool { return time.Since(r.at) > kernelRetryWindow })
-	return slices.ContainsFunc(t.recent, func(r timeout) bool { return r.node == in.NodeId && r.start <= in.Offset && in.Offset < r.end })
+	t.recent = slices.DeleteFunc(t.recent, func(r timeout) bool { return time.Now().After(r.until) })
+	for i := range t.recent {
+		if r := &t.recent[i]; r.node == in.NodeId && r.start <= in.Offset && in.Offset < r.end && !slices.Contains(r.retried, in.Pid) {
+			r.retried, r.until = append(r.retried, in.Pid), time.Now().Add(nextRetryWindow)
+			return true
+		}
+	}
+	return false
 }

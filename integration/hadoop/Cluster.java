@@ -171,7 +171,6 @@ public class Cluster {
           cluster.getNamesystem(i).getBlockManager().getBlockTokenSecretManager().setTokenLifetime(Long.parseLong(words[1]));
         }
       }
-      case "stop-datanode" -> cluster.stopDataNode(0);
       default -> throw new IllegalArgumentException(words[0]);
     }
   }

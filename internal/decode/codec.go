@@ -135,7 +135,7 @@ func (z *zlibStreams) start() (err error) {
 
 func (z *zlibStreams) Read(p []byte) (int, error) {
 	n, err := z.current.Read(p)
-	if err == io.EOF && z.in.more() {
+	if errors.Is(err, io.EOF) && z.in.more() {
 		err = z.start()
 	}
 	return n, err

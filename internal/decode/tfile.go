@@ -148,7 +148,7 @@ func (c *chunks) Read(p []byte) (int, error) {
 		c.left, c.hasMore = max(size, -size), size < 0
 	}
 	n, err := c.t.Read(p[:min(int64(len(p)), c.left)])
-	if c.left -= int64(n); err == io.EOF {
+	if c.left -= int64(n); errors.Is(err, io.EOF) {
 		err = errCut
 	}
 	return n, err

@@ -133,7 +133,7 @@ func (s *session) dialDataNode(_ context.Context, _, address string) (net.Conn, 
 // close ends every call that is under way. It may be called more than once.
 func (s *session) close() {
 	s.cancel()
-	s.keepDataNodes(0, 0)
+	_ = s.keepDataNodes(0, 0)
 }
 
 // keepDataNodes closes all but the newest connections, since the library leaks

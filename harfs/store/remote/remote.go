@@ -34,8 +34,6 @@ type Policy struct {
 	// Shared is for files that are served to other users. A file with an ACL
 	// then grants nothing to anyone but its owner.
 	Shared bool
-	// OnRetry, if not nil, is told of each failure that will be tried again.
-	OnRetry func(error)
 }
 
 const (
@@ -173,8 +171,6 @@ func (s *Store) retry(op, path string, attempt func(context.Context, Server) err
 		}
 		if isFinal(err) {
 			err = backoff.Permanent(err)
-		} else if err != nil && s.policy.OnRetry != nil {
-			s.policy.OnRetry(err)
 		}
 		return struct{}{}, err
 	}, backoff.WithBackOff(pauses), backoff.WithMaxElapsedTime(0))
