@@ -3,6 +3,7 @@ package integration
 
 import (
 	"flag"
+	"fmt"
 	"os"
 	"testing"
 
@@ -18,7 +19,7 @@ func TestRootRepeatsAllAsAnOrdinaryUser(t *testing.T) {
 	if pattern == t.Name() {
 		pattern = ""
 	}
-	r := Cmd(t, "tests", "-test.v", "-test.skip=^TestRoot", "-test.run="+pattern).As(Alice).Result()
+	r := Cmd(t, "tests", "-test.v", "-test.skip=^TestRoot", "-test.run="+pattern, fmt.Sprint("-tries=", *tries)).As(Alice).Result()
 	if r.Code != 0 {
 		t.Fatal(r.Stdout, r.Stderr)
 	}

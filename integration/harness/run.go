@@ -13,7 +13,7 @@ import (
 )
 
 // No command should come near this. It turns a hang into a failure.
-const commandTimeout = 2 * time.Minute
+const commandTimeout = 4 * time.Minute
 
 // A Command is a program to be run by a test.
 type Command struct {
