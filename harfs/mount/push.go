@@ -35,6 +35,9 @@ const (
 //     the batch is done. No file with a held READ is ever pushed.
 //   - It runs from its far end, and a reader who still comes for a file in it
 //     takes that file out and is held too.
+//
+// That leaves a READ which the kernel has issued and we have not yet seen, from
+// a second reader. Entry.Unmount frees a mount that was killed at such a moment.
 type pusher struct {
 	view   view.View
 	server *fuse.Server
