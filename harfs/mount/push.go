@@ -4,6 +4,7 @@ import (
 	"runtime"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
 
@@ -18,6 +19,9 @@ const (
 	// requests, so a READ that a store waits for always gets through.
 	maxHeldReads   = 4
 	maxParkedReads = 4
+
+	// Two readers in one directory run into each other's batches.
+	contentionPause = time.Second
 
 	filesPerWorker = 16
 	maxPushWorkers = 4
@@ -42,23 +46,25 @@ type pusher struct {
 	view   view.View
 	server *fuse.Server
 
-	mu      sync.Mutex
-	scans   scanDetector
-	held    map[view.Node]bool
-	queued  map[view.Node]*push
-	stopped bool
-	batches sync.WaitGroup
-	parked  atomic.Int32
+	mu          sync.Mutex
+	scans       scanDetector
+	held        map[view.Node]view.Node // the directory of each file whose READ is held
+	pausedUntil time.Time
+	queued      map[view.Node]*push
+	stopped     bool
+	batches     sync.WaitGroup
+	parked      atomic.Int32
 }
 
 type batch struct {
-	dir      *dirScan
-	files    []push
-	next     int // the position where a scan will read next, or noPosition
-	unbegun  atomic.Int32
-	unended  atomic.Int32
-	refused  atomic.Bool // the kernel has not listed these files
-	finished chan struct{}
+	dir       *dirScan
+	files     []push
+	next      int // the position where a scan will read next, or noPosition
+	unbegun   atomic.Int32
+	unended   atomic.Int32
+	refused   atomic.Bool // the kernel has not listed these files
+	abandoned atomic.Bool // a reader has come into it
+	finished  chan struct{}
 }
 
 type push struct {
@@ -75,7 +81,7 @@ const noPosition = -1
 var pushBuffers = sync.Pool{New: func() any { return new([maxPushedFileSize]byte) }}
 
 func newPusher(v view.View, server *fuse.Server) *pusher {
-	return &pusher{view: v, server: server, scans: newScanDetector(), held: map[view.Node]bool{}, queued: map[view.Node]*push{}}
+	return &pusher{view: v, server: server, scans: newScanDetector(), held: map[view.Node]view.Node{}, queued: map[view.Node]*push{}}
 }
 
 func isPushable(attr *view.Attr) bool {
@@ -89,20 +95,34 @@ func (p *pusher) afterRead(node view.Node, thread uint32) {
 		return
 	}
 	p.mu.Lock()
+	if p.isContended(&file) {
+		p.pausedUntil = time.Now().Add(contentionPause)
+	}
 	if queued := p.queued[node]; queued != nil {
+		queued.batch.abandoned.Store(true)
 		p.mu.Unlock()
 		p.park(queued)
 		return
 	}
 	defer p.mu.Unlock()
-	if p.held[node] || len(p.held) >= maxHeldReads {
+	if p.held[node] != 0 || len(p.held) >= maxHeldReads {
 		return
 	}
 	if dir, s := p.scans.observeRead(&file, thread); dir != nil {
-		p.held[node] = true
+		p.held[node] = file.Parent
 		p.advance(dir, file.Position+1, s)
 		delete(p.held, node)
 	}
+}
+
+// isContended reports signs of a second reader in the file's directory.
+func (p *pusher) isContended(file *view.Attr) bool {
+	for _, dir := range p.held {
+		if dir == file.Parent {
+			return true
+		}
+	}
+	return p.queued[file.Node] != nil
 }
 
 // afterListing is called while the request that ends a listing is still unanswered.
@@ -164,12 +184,12 @@ func (p *pusher) advance(dir *dirScan, from int, s step) {
 // plan queues up to window files.
 func (p *pusher) plan(dir *dirScan, from, window int) *batch {
 	b := &batch{dir: dir, files: make([]push, 0, window), next: noPosition, finished: make(chan struct{})}
-	if p.stopped {
+	if p.stopped || time.Now().Before(p.pausedUntil) {
 		return b
 	}
 	bytes := 0
 	_ = p.view.List(dir.node, from, func(attr *view.Attr) bool {
-		if !isPushable(attr) || dir.isCached(attr.Position) || p.held[attr.Node] || p.queued[attr.Node] != nil {
+		if !isPushable(attr) || dir.isCached(attr.Position) || p.held[attr.Node] != 0 || p.queued[attr.Node] != nil {
 			return attr.Position < from+maxBatchSpan
 		}
 		if bytes += int(attr.Size); len(b.files) == window || bytes > maxBatchBytes {
@@ -206,7 +226,7 @@ func (p *pusher) work(b *batch) {
 	for i := b.unbegun.Add(-1); i >= 0; i = b.unbegun.Add(-1) {
 		file := &b.files[i]
 		data := buffer[:file.size]
-		file.missed = b.refused.Load() || !p.view.Peek(file.node, data)
+		file.missed = b.refused.Load() || b.abandoned.Load() || !p.view.Peek(file.node, data)
 		if !file.missed && file.taken.CompareAndSwap(false, true) && !p.server.InodeNotifyStoreCache(uint64(file.node), 0, data).Ok() {
 			file.missed = true
 			b.refused.Store(true)
