@@ -11,7 +11,12 @@ import (
 	. "github.com/harmount/harmount/internal/hartest"
 )
 
-func TestMain(m *testing.M) { os.Exit(Main(m)) }
+func TestMain(m *testing.M) {
+	if len(os.Args) == 4 && os.Args[1] == serveStalled {
+		serveWithAStalledMember(os.Args[2], os.Args[3])
+	}
+	os.Exit(Main(m))
+}
 
 func TestRootRepeatsAllAsAnOrdinaryUser(t *testing.T) {
 	NeedRoot(t)

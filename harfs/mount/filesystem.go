@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -44,7 +45,7 @@ type fileSystem struct {
 	heldLookup atomic.Uint64 // the node whose LOOKUP waits for a listing
 }
 
-func newFileSystem(v view.View, dir string, options Options) *fileSystem {
+func newFileSystem(v view.View, dir string, connection *os.File, options Options) *fileSystem {
 	root, _ := v.Attr(view.Root)
 	return &fileSystem{
 		isLive:        !root.Expires.IsZero(),
@@ -54,12 +55,13 @@ func newFileSystem(v view.View, dir string, options Options) *fileSystem {
 		dir:           dir,
 		people:        newPeople(options),
 		report:        options.Report,
+		pusher:        newPusher(v, &rescuer{connection: connection, report: options.Report}),
 	}
 }
 
 func (f *fileSystem) Init(server *fuse.Server) {
 	f.server, f.kernel = server, server.KernelSettings()
-	f.pusher = newPusher(f.view, server)
+	f.pusher.server = server
 }
 
 // fail is the one way from a view's error to an errno. That is EIO, as anything
@@ -188,7 +190,7 @@ func (f *fileSystem) Read(_ <-chan struct{}, in *fuse.ReadIn, buf []byte) (fuse.
 		return nil, f.fail(in.NodeId, err)
 	}
 	if in.Offset == 0 && in.Flags&unix.O_DIRECT == 0 {
-		f.pusher.afterRead(view.Node(in.NodeId), in.Pid)
+		f.pusher.afterRead(&in.InHeader)
 	}
 	return fuse.ReadResultData(buf[:n]), fuse.OK
 }

@@ -29,7 +29,7 @@ func (f *fileSystem) ReadDirPlus(_ <-chan struct{}, in *fuse.ReadIn, out *fuse.D
 		return lookup != nil
 	})
 	if status.Ok() && len(out.Bytes()) == 0 {
-		f.pusher.afterListing(view.Node(in.NodeId), in.Pid)
+		f.pusher.afterListing(&in.InHeader)
 	}
 	return status
 }

@@ -2,6 +2,9 @@
 //
 // A process must not use a mount that it serves itself. The Go runtime can
 // deadlock on that, and a thread that waits for its own process can never be killed.
+//
+// The first scan of a mount starts the program a second time, under the name
+// fuse-rescuer. This package's init function takes that process over, so main never runs in it.
 package mount
 
 import (
@@ -68,19 +71,23 @@ func Mount(v view.View, dir string, options Options) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{files: newFileSystem(v, dir, options), done: make(chan struct{})}
-	if err := s.start(fd, dir, options); err != nil {
+	s := &Server{done: make(chan struct{})}
+	if err := s.start(v, fd, dir, options); err != nil {
 		return nil, errors.Join(fmt.Errorf("%s: starting the mount: %w", dir, err), detach(dir, unix.MNT_DETACH))
 	}
 	return s, nil
 }
 
-func (s *Server) start(fd int, dir string, options Options) error {
+func (s *Server) start(v view.View, fd int, dir string, options Options) error {
 	entry, _, err := findCanonical(dir)
 	if err != nil {
 		return err
 	}
-	s.device = entry.device
+	connection, err := unix.FcntlInt(uintptr(fd), unix.F_DUPFD_CLOEXEC, 0) // go-fuse closes fd when it likes
+	if err != nil {
+		return err
+	}
+	s.device, s.files = entry.device, newFileSystem(v, dir, os.NewFile(uintptr(connection), fuseDevice), options)
 	server, err := fuse.NewServer(s.files, fmt.Sprintf("/dev/fd/%d", fd), &fuse.MountOptions{
 		Name:          subtype,
 		MaxWrite:      maxRequestSize,
@@ -90,10 +97,12 @@ func (s *Server) start(fd int, dir string, options Options) error {
 		Logger:        log.New(reporter(options.Report), "fuse: ", 0),
 	})
 	if err != nil {
+		s.files.pusher.stop()
 		return err
 	}
 	go func() {
 		server.Serve()
+		s.files.pusher.stop()
 		close(s.done)
 	}()
 	raiseReadAhead(s.device) // after INIT, which sets it
@@ -112,7 +121,6 @@ func (s *Server) Done() <-chan struct{} { return s.done }
 // Detach takes the mount out of the directory tree, even if it is busy. Files
 // that are open go on working for as long as the process lives.
 func (s *Server) Detach() error {
-	s.files.pusher.stop()
 	// The mount may have been moved, or have made way for another.
 	mounts, err := List()
 	if err != nil {

@@ -4,7 +4,6 @@ import (
 	"runtime"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
 
@@ -20,9 +19,6 @@ const (
 	maxHeldReads   = 4
 	maxParkedReads = 4
 
-	// Two readers in one directory run into each other's batches.
-	contentionPause = time.Second
-
 	filesPerWorker = 16
 	maxPushWorkers = 4
 )
@@ -30,41 +26,30 @@ const (
 // A pusher spares a scan one READ a file, by storing the files that come next
 // in the kernel's page cache.
 //
-// A store waits, beyond the reach of any signal, for a page that a READ has
-// locked (fs/fuse/dev.c, fuse_notify_store). If we are killed at that moment,
-// nobody answers the READ and neither process ever ends. So readers are kept
-// away from a batch that is under way:
-//
-//   - The file before it is left out as a tripwire, and its READ is held until
-//     the batch is done. No file with a held READ is ever pushed.
-//   - It runs from its far end, and a reader who still comes for a file in it
-//     takes that file out and is held too.
-//
-// That leaves a READ which the kernel has issued and we have not yet seen, from
-// a second reader. Entry.Unmount frees a mount that was killed at such a moment.
+// The file before a batch is left out as a tripwire. Its READ tells us that the
+// scan has come that far, and is held until the batch is done. A reader who
+// comes for a file in a batch takes that file out and is held too. No file with
+// a held READ is ever pushed, since that store would wait for the READ.
 type pusher struct {
 	view   view.View
 	server *fuse.Server
 
-	mu          sync.Mutex
-	scans       scanDetector
-	held        map[view.Node]view.Node // the directory of each file whose READ is held
-	pausedUntil time.Time
-	queued      map[view.Node]*push
-	stopped     bool
-	batches     sync.WaitGroup
-	parked      atomic.Int32
+	mu      sync.Mutex
+	scans   scanDetector
+	held    map[view.Node]bool
+	queued  map[view.Node]*push
+	rescuer *rescuer
+	parked  atomic.Int32
 }
 
 type batch struct {
-	dir       *dirScan
-	files     []push
-	next      int // the position where a scan will read next, or noPosition
-	unbegun   atomic.Int32
-	unended   atomic.Int32
-	refused   atomic.Bool // the kernel has not listed these files
-	abandoned atomic.Bool // a reader has come into it
-	finished  chan struct{}
+	dir      *dirScan
+	files    []push
+	next     int // the position where a scan will read next, or noPosition
+	unbegun  atomic.Int32
+	unended  atomic.Int32
+	refused  atomic.Bool // the kernel has not listed these files
+	finished chan struct{}
 }
 
 type push struct {
@@ -80,8 +65,8 @@ const noPosition = -1
 
 var pushBuffers = sync.Pool{New: func() any { return new([maxPushedFileSize]byte) }}
 
-func newPusher(v view.View, server *fuse.Server) *pusher {
-	return &pusher{view: v, server: server, scans: newScanDetector(), held: map[view.Node]view.Node{}, queued: map[view.Node]*push{}}
+func newPusher(v view.View, r *rescuer) *pusher {
+	return &pusher{view: v, rescuer: r, scans: newScanDetector(), held: map[view.Node]bool{}, queued: map[view.Node]*push{}}
 }
 
 func isPushable(attr *view.Attr) bool {
@@ -89,47 +74,34 @@ func isPushable(attr *view.Attr) bool {
 }
 
 // afterRead is called while a READ of a file's start is still unanswered.
-func (p *pusher) afterRead(node view.Node, thread uint32) {
+func (p *pusher) afterRead(in *fuse.InHeader) {
+	node := view.Node(in.NodeId)
 	file, err := p.view.Attr(node)
 	if err != nil || !isPushable(&file) {
 		return
 	}
 	p.mu.Lock()
-	if p.isContended(&file) {
-		p.pausedUntil = time.Now().Add(contentionPause)
-	}
 	if queued := p.queued[node]; queued != nil {
-		queued.batch.abandoned.Store(true)
 		p.mu.Unlock()
 		p.park(queued)
 		return
 	}
 	defer p.mu.Unlock()
-	if p.held[node] != 0 || len(p.held) >= maxHeldReads {
+	if p.held[node] || len(p.held) >= maxHeldReads {
 		return
 	}
-	if dir, s := p.scans.observeRead(&file, thread); dir != nil {
-		p.held[node] = file.Parent
+	if dir, s := p.scans.observeRead(&file, in.Pid); dir != nil && (s.window == 0 || p.rescuer.covers(in.Unique)) {
+		p.held[node] = true
 		p.advance(dir, file.Position+1, s)
 		delete(p.held, node)
 	}
 }
 
-// isContended reports signs of a second reader in the file's directory.
-func (p *pusher) isContended(file *view.Attr) bool {
-	for _, dir := range p.held {
-		if dir == file.Parent {
-			return true
-		}
-	}
-	return p.queued[file.Node] != nil
-}
-
 // afterListing is called while the request that ends a listing is still unanswered.
-func (p *pusher) afterListing(node view.Node, thread uint32) {
+func (p *pusher) afterListing(in *fuse.InHeader) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if dir, s := p.scans.observeListing(node, thread); dir != nil {
+	if dir, s := p.scans.observeListing(view.Node(in.NodeId), in.Pid); dir != nil && p.rescuer.covers(in.Unique) {
 		p.advance(dir, 0, s)
 	}
 }
@@ -184,12 +156,9 @@ func (p *pusher) advance(dir *dirScan, from int, s step) {
 // plan queues up to window files.
 func (p *pusher) plan(dir *dirScan, from, window int) *batch {
 	b := &batch{dir: dir, files: make([]push, 0, window), next: noPosition, finished: make(chan struct{})}
-	if p.stopped || time.Now().Before(p.pausedUntil) {
-		return b
-	}
 	bytes := 0
 	_ = p.view.List(dir.node, from, func(attr *view.Attr) bool {
-		if !isPushable(attr) || dir.isCached(attr.Position) || p.held[attr.Node] != 0 || p.queued[attr.Node] != nil {
+		if !isPushable(attr) || dir.isCached(attr.Position) || p.held[attr.Node] || p.queued[attr.Node] != nil {
 			return attr.Position < from+maxBatchSpan
 		}
 		if bytes += int(attr.Size); len(b.files) == window || bytes > maxBatchBytes {
@@ -204,7 +173,6 @@ func (p *pusher) plan(dir *dirScan, from, window int) *batch {
 	if len(b.files) > 0 {
 		b.unbegun.Store(int32(len(b.files)))
 		b.unended.Store(int32(len(b.files)))
-		p.batches.Add(1)
 	}
 	return b
 }
@@ -226,7 +194,7 @@ func (p *pusher) work(b *batch) {
 	for i := b.unbegun.Add(-1); i >= 0; i = b.unbegun.Add(-1) {
 		file := &b.files[i]
 		data := buffer[:file.size]
-		file.missed = b.refused.Load() || b.abandoned.Load() || !p.view.Peek(file.node, data)
+		file.missed = b.refused.Load() || !p.view.Peek(file.node, data)
 		if !file.missed && file.taken.CompareAndSwap(false, true) && !p.server.InodeNotifyStoreCache(uint64(file.node), 0, data).Ok() {
 			file.missed = true
 			b.refused.Store(true)
@@ -251,13 +219,10 @@ func (p *pusher) settle(b *batch) {
 	}
 	b.dir.unlisted = b.refused.Load()
 	close(b.finished)
-	p.batches.Done()
 }
 
-// stop waits for the batches under way, after which the process may exit.
 func (p *pusher) stop() {
 	p.mu.Lock()
-	p.stopped = true
-	p.mu.Unlock()
-	p.batches.Wait()
+	defer p.mu.Unlock()
+	p.rescuer.stop()
 }
