@@ -1,5 +1,8 @@
 version: "2"
 
+run:
+  build-tags: [manuals]
+
 formatters:
   enable: [gofmt]
 
@@ -22,7 +25,7 @@ linters:
         index:
           files: ["**/index/*.go"]
           list-mode: strict
-          allow: [$gostd]
+          allow: [$gostd, github.com/harmount/harmount/internal/parallel]
         cache:
           files: ["**/cache/*.go"]
           list-mode: strict

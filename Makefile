@@ -3,12 +3,16 @@ GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 # The mount tests act as several users, which takes root.
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo -E)
 AS_ROOT := -exec '$(SUDO) env "PATH=$(PATH)"'
+INTEGRATION := HARMOUNT_TEST_BIN=$(CURDIR)/bin go test -count=1 $(AS_ROOT)
 UNIT_PACKAGES = $(shell go list ./... | grep -v /integration)
 
-.PHONY: build demo test test-quick test-unit test-mount test-hadoop cluster cluster-stop bench lint clean
+.PHONY: build dist demo test test-quick test-unit test-mount test-hadoop test-install soak limits fuzz cluster cluster-stop bench lint clean
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/ ./cmd/...
+
+dist:
+	@scripts/dist
 
 demo: build
 	@scripts/need fusermount3:fuse3
@@ -16,7 +20,7 @@ demo: build
 	@mountpoint -q mnt || bin/harmount examples/weather.har mnt
 	@echo "examples/weather.har is mounted. Try: grep -r Oslo mnt/1987    Then: bin/harmount -u mnt"
 
-test: test-quick test-hadoop
+test: test-quick test-hadoop test-install
 
 # All that needs no Java.
 test-quick: test-unit test-mount
@@ -25,14 +29,32 @@ test-unit:
 	@scripts/need gcc /usr/bin/gencat:libc6-dev
 	CGO_ENABLED=1 go test -race $(UNIT_PACKAGES)
 
+# For example: make test-mount TEST='-run Scan -tries 300'
 test-mount: build
-	@scripts/need fusermount3:fuse3 rsync setfacl:acl script:bsdutils
-	HARMOUNT_TEST_BIN=$(CURDIR)/bin go test -count=1 $(AS_ROOT) ./integration
+	@scripts/need fusermount3:fuse3 rsync setfacl:acl getfattr:attr script:bsdutils
+	$(INTEGRATION) -timeout 30m ./integration $(TEST)
 
 test-hadoop: build
 	@scripts/need fusermount3:fuse3 kinit:krb5-user krb5kdc:krb5-kdc kadmin.local:krb5-admin-server
 	@integration/hadoop/hadoop classpath >/dev/null
-	HARMOUNT_TEST_BIN=$(CURDIR)/bin go test -count=1 -timeout 15m $(AS_ROOT) ./integration/hadoop
+	$(INTEGRATION) -timeout 15m ./integration/hadoop $(TEST)
+
+test-install:
+	@scripts/need fusermount3:fuse3 git rpm man:man-db systemd-analyze:systemd /usr/share/bash-completion/bash_completion:bash-completion
+	@integration/install
+
+SOAK := 30m
+soak:
+	$(MAKE) test-hadoop TEST='-v -timeout 0 -run Soak -soak $(SOAK)'
+
+# Adds the limits that take minutes and gigabytes to reach.
+limits:
+	$(MAKE) test-mount TEST='-v -run Limit -huge'
+
+FUZZ := 10m
+fuzz:
+	for package in ./index ./internal/decode; do for target in $$(go test -list ^Fuzz $$package | grep ^Fuzz); do \
+		go test -run ^$$ -fuzz ^$$target$$ -fuzztime $(FUZZ) -fuzzminimizetime 20x $$package || exit; done; done
 
 cluster:
 	@integration/hadoop/cluster start .cluster

@@ -46,8 +46,9 @@ var (
 	defaultCache = cache.New(DefaultCacheSize, 5*time.Second)
 )
 
-func (o Options) cacheFor(s store.Store) *cache.Cache {
-	if _, isLocal := s.(store.Local); isLocal {
+// CacheFor returns the cache that a store's files are read through.
+func (o Options) CacheFor(s store.Store) *cache.Cache {
+	if store.IsLocal(s) {
 		return localCache
 	}
 	return cmp.Or(o.Cache, defaultCache)

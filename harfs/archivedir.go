@@ -107,7 +107,7 @@ func (d *archiveDir) withIndexFile(name string, whole bool, use func(*reader) er
 	}
 	defer f.Close()
 	size := d.files[name].Size
-	cached := d.options.cacheFor(d.Store).NewFile(size, f.Fill)
+	cached := d.options.CacheFor(d.Store).NewFile(size, f.Fill)
 	defer cached.Drop()
 	if whole {
 		cached.ExpectScan()
@@ -125,8 +125,7 @@ func (d *archiveDir) withIndexFile(name string, whole bool, use func(*reader) er
 // Elsewhere than on a local disk the store has checksums of its own, and Hadoop
 // takes a side file for any other file.
 func (d *archiveDir) hasChecksums(name string) bool {
-	_, isLocal := d.Store.(store.Local)
-	return isLocal && !d.options.NoChecksum && d.has(sidecrc.Name(name))
+	return store.IsLocal(d.Store) && !d.options.NoChecksum && d.has(sidecrc.Name(name))
 }
 
 // open opens one of the archive's files, checked against its side file if it has one.

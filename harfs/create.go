@@ -177,7 +177,7 @@ func (c *creation) put(name string, write func(io.Writer) error) error {
 		c.written = append(c.written, name)
 		return c.target.Put(c.staging.Join(name).Path, c.options.Replication, write)
 	}
-	if _, isLocal := c.target.(store.Local); !isLocal {
+	if !store.IsLocal(c.target) {
 		return putOne(name, write)
 	}
 	return putOne(sidecrc.Name(name), func(side io.Writer) error {

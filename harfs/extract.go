@@ -16,6 +16,7 @@ import (
 
 	"github.com/harmount/harmount/harfs/store"
 	"github.com/harmount/harmount/harfs/view"
+	"github.com/harmount/harmount/internal/parallel"
 )
 
 // ExtractOptions configure Archive.Extract.
@@ -48,7 +49,7 @@ func (a *Archive) Extract(ctx context.Context, dest string, options ExtractOptio
 
 	err = x.plan(ctx, matches)
 	if err == nil {
-		err = inParallel(ctx, workersFor(store.Local{}), a.batches(x.files), x.writeBatch)
+		err = parallel.Each(ctx, workersFor(store.Local{}), a.batches(x.files), x.writeBatch)
 	}
 	// Deepest first, and after the files, as a mode may shut us out and a new file changes the time.
 	for _, dir := range slices.Backward(x.made) {
@@ -155,7 +156,7 @@ func checkLocalName(name string) error {
 	return nil
 }
 
-func (x *extraction) writeBatch(ctx context.Context, files []view.Node, buffer []byte) error {
+func (x *extraction) writeBatch(ctx context.Context, files []view.Node, buffer *copyBuffer) error {
 	first, _ := x.View.Attr(files[0])
 	dir, dirErr := openTargetDir(x.root, cmp.Or(x.View.Path(first.Parent), "."))
 	if dirErr == nil {
@@ -165,7 +166,7 @@ func (x *extraction) writeBatch(ctx context.Context, files []view.Node, buffer [
 		attr, _ := x.View.Attr(node)
 		err := cmp.Or(dirErr, checkLocalName(attr.Name))
 		if err == nil {
-			err = x.writeFile(ctx, &dir, &attr, buffer)
+			err = x.writeFile(ctx, &dir, &attr, buffer[:])
 		}
 		if errors.Is(err, syscall.ENOSPC) {
 			return fmt.Errorf("%s: %w; free some space, and extract into a new directory", x.View.Path(node), err)

@@ -29,7 +29,7 @@ type PartInfo struct {
 func (a *Archive) Info() Info {
 	x := a.index
 	info := Info{Version: x.Version, Files: x.Files, Directories: x.Len() - x.Files - 1, Bytes: x.Bytes, Parts: []PartInfo{}}
-	_, isLocal := a.dir.Store.(store.Local)
+	isLocal := store.IsLocal(a.dir.Store)
 	for _, p := range a.parts {
 		info.Parts = append(info.Parts, PartInfo{p.Name, a.dir.files[p.Name].Size, !a.dir.has(p.Name), !isLocal || a.dir.hasChecksums(p.Name)})
 	}

@@ -8,9 +8,6 @@ import (
 	"runtime"
 	"slices"
 	"sync"
-	"sync/atomic"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/harmount/harmount/harfs/store"
 	"github.com/harmount/harmount/harfs/view"
@@ -21,6 +18,8 @@ const (
 	filesPerBatch  = 256
 	remoteWorkers  = 16
 )
+
+type copyBuffer [copyBufferSize]byte
 
 // Observer follows long work. Either function may be nil, and neither is called concurrently with itself.
 type Observer struct {
@@ -86,7 +85,7 @@ func (j *job) result() error {
 }
 
 func workersFor(s store.Store) int {
-	if _, isLocal := s.(store.Local); isLocal {
+	if store.IsLocal(s) {
 		return min(runtime.GOMAXPROCS(0), remoteWorkers)
 	}
 	return remoteWorkers
@@ -101,24 +100,6 @@ func (a *Archive) batches(filesByDir map[view.Node][]view.Node) (batches [][]vie
 	}
 	slices.SortFunc(batches, func(x, y []view.Node) int { return a.inPartOrder(x[0], y[0]) })
 	return batches
-}
-
-// inParallel hands out items in order. Each worker has a buffer of its own.
-func inParallel[T any](ctx context.Context, workers int, items []T, do func(ctx context.Context, item T, buffer []byte) error) error {
-	group, ctx := errgroup.WithContext(ctx)
-	var next atomic.Int64
-	for range min(workers, len(items)) {
-		group.Go(func() error {
-			buffer := make([]byte, copyBufferSize)
-			for i := next.Add(1) - 1; i < int64(len(items)); i = next.Add(1) - 1 {
-				if err := do(ctx, items[i], buffer); err != nil {
-					return err
-				}
-			}
-			return nil
-		})
-	}
-	return group.Wait()
 }
 
 // stream passes a file to use, one buffer at a time.

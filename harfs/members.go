@@ -83,6 +83,8 @@ func (m *members) describe(id index.ID, attr *view.Attr) {
 		if m.only == 0 {
 			attr.Links += uint32(n.Subdirs)
 		}
+	} else {
+		attr.Part, attr.Offset = m.index.Parts[n.Part].Name, n.Offset
 	}
 	if id == m.root {
 		attr.Parent, attr.Position, attr.Guards = view.Root, 0, m.guards
@@ -96,7 +98,7 @@ func (m *members) describe(id index.ID, attr *view.Attr) {
 	own := m.dir.info
 	if !n.Dir {
 		var present bool
-		if own, present = m.dir.files[m.parts[n.Part].Name]; !present {
+		if own, present = m.dir.files[attr.Part]; !present {
 			own = m.dir.files[index.IndexFile]
 		}
 	}

@@ -40,7 +40,7 @@ func (o Options) Locate(source string) (store.Location, error) {
 		return place, err
 	}
 	place.Path = decodedIfAbsent(place.Store, place.Path)
-	if _, isLocal := place.Store.(store.Local); isLocal {
+	if store.IsLocal(place.Store) {
 		return local.Locate(place.Path)
 	}
 	return place, nil
@@ -106,10 +106,8 @@ func (o Options) find(source string) (dir *archiveDir, inner string, err error) 
 		if err == nil {
 			return dir, strings.TrimPrefix(place.Path[len(candidate):], "/"), nil
 		}
-		isAbsent := errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) ||
-			errors.Is(err, syscall.ENAMETOOLONG) || errors.Is(err, fs.ErrInvalid)
 		_, isOther := errors.AsType[notArchiveError](err)
-		if !isAbsent && !isOther && (firstErr == nil || !errors.Is(err, fs.ErrPermission)) {
+		if !store.IsAbsent(err) && !isOther && (firstErr == nil || !errors.Is(err, fs.ErrPermission)) {
 			return nil, "", err
 		}
 		if firstErr == nil {

@@ -32,7 +32,7 @@ func (o Options) OpenFile(place store.Location, info store.Info) *StoredFile {
 
 func (o Options) newStoredFile(s store.Store, size int64, open func() (store.File, error)) *StoredFile {
 	f := &StoredFile{open: open}
-	f.File = o.cacheFor(s).NewFile(size, func(p []byte, off int64) error {
+	f.File = o.CacheFor(s).NewFile(size, func(p []byte, off int64) error {
 		return f.use(func(file store.File) error { return file.Fill(p, off) })
 	})
 	return f

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 
 	"github.com/harmount/harmount/harfs/store"
+	"github.com/harmount/harmount/internal/parallel"
 )
 
 // checkUnchanged notices what has changed, come or gone since it was listed.
@@ -18,10 +19,10 @@ func (c *creation) checkUnchanged(ctx context.Context, top *original) error {
 		}
 	})
 	source := c.Store
-	if _, isLocal := source.(store.Local); isLocal {
+	if store.IsLocal(source) {
 		source = store.Local{} // with no search for ACLs
 	}
-	return inParallel(ctx, workersFor(source), dirs, func(ctx context.Context, dir *original, _ []byte) error {
+	return parallel.Each(ctx, workersFor(source), dirs, func(ctx context.Context, dir *original, _ *struct{}) error {
 		place := c.Join(dir.path())
 		now, err := source.List(place.Path)
 		if err != nil {

@@ -9,6 +9,7 @@ import (
 	"github.com/harmount/harmount/harfs/store"
 	"github.com/harmount/harmount/harfs/view"
 	"github.com/harmount/harmount/index"
+	"github.com/harmount/harmount/internal/parallel"
 	"github.com/harmount/harmount/internal/sidecrc"
 )
 
@@ -52,7 +53,7 @@ func (a *Archive) Verify(ctx context.Context, options VerifyOptions) error {
 		}
 		workers = workersFor(options.Against.Store)
 	}
-	if err := inParallel(ctx, workers, a.batches(v.files), v.checkBatch); err != nil {
+	if err := parallel.Each(ctx, workers, a.batches(v.files), v.checkBatch); err != nil {
 		return err
 	}
 	return v.result()
@@ -117,7 +118,7 @@ func (v *verification) pair(node view.Node, o *original) {
 	}
 }
 
-func (v *verification) checkBatch(ctx context.Context, files []view.Node, buffer []byte) error {
+func (v *verification) checkBatch(ctx context.Context, files []view.Node, buffer *copyBuffer) error {
 	ours, theirs := buffer[:len(buffer)/2], buffer[len(buffer)/2:]
 	for _, node := range files {
 		attr, _ := v.View.Attr(node)

@@ -2,12 +2,14 @@ package index
 
 import (
 	"cmp"
+	"context"
 	"encoding/binary"
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
+
+	"github.com/harmount/harmount/internal/parallel"
 )
 
 // finish gives every row its ID, and reports whether any path came twice.
@@ -59,20 +61,14 @@ func (x *Index) nameOf(position uint32) string {
 }
 
 func (x *Index) sortDirectories() (hadDuplicates bool) {
-	var next atomic.Int64
 	var duplicates atomic.Bool
-	var workers sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0), 1+len(x.rows)/10_000) {
-		workers.Go(func() {
-			var keys []sortKey
-			for i := next.Add(1) - 1; i < int64(len(x.dirs)); i = next.Add(1) - 1 {
-				if x.sortByName(x.childRows(&x.dirs[i]), &keys) {
-					duplicates.Store(true)
-				}
-			}
-		})
-	}
-	workers.Wait()
+	workers := min(runtime.GOMAXPROCS(0), 1+len(x.rows)/10_000)
+	_ = parallel.Each(context.Background(), workers, x.dirs, func(_ context.Context, d directory, keys *[]sortKey) error {
+		if x.sortByName(x.childRows(&d), keys) {
+			duplicates.Store(true)
+		}
+		return nil
+	})
 	return duplicates.Load()
 }
 

@@ -25,7 +25,7 @@ func (a *app) extractCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if _, isLocal := dest.Store.(store.Local); !isLocal {
+			if !store.IsLocal(dest.Store) {
 				return cli.Usagef("DEST must be on the local disk")
 			}
 			selection, err := o.Select(args[0], args[2:]...)

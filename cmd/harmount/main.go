@@ -3,8 +3,11 @@ package main
 
 import (
 	"os"
+	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/harmount/harmount/harfs/mount"
 	"github.com/harmount/harmount/harfs/tree"
@@ -20,13 +23,16 @@ SOURCE is a path, or a file://, hdfs://, webhdfs://, swebhdfs://, viewfs:// or
 har:// URL, and may go on inside the archive.
 With no MOUNTPOINT, foo.har mounts on a new ./foo, which is removed at unmount.
 
-A background mount logs its errors to ~/.local/state/harmount/harmount.log,
-or for root to /var/log/harmount.log.`
+In /etc/fstab the type is harmount, and every long flag is an option.
+
+harmount status shows the causes of errors. A background mount also logs them to
+~/.local/state/harmount/harmount.log, or for root to /var/log/harmount.log.`
 
 const examples = `  harmount foo.har /mnt/foo
   harmount foo.har/2015/01 january
   harmount -o allow_other hdfs://namenode:8020/data/foo.har /mnt/foo
   harmount --tree --text hdfs:///archive /mnt/archive
+  harmount status /mnt/foo
   harmount -u /mnt/foo`
 
 type settings struct {
@@ -37,13 +43,22 @@ type settings struct {
 	foreground  bool
 	unmount     bool
 	log         string
+	metrics     string
 	options     []string
+
+	isHelper, isSloppy bool // for mount(8)
 }
 
-func main() { os.Exit(cli.Run(newCommand())) }
+func main() {
+	if name := filepath.Base(os.Args[0]); strings.HasPrefix(name, helperPrefix) {
+		os.Exit(cli.Run(helperCommand(name)))
+	}
+	os.Exit(cli.Run(newCommand()))
+}
 
 func newCommand() *cobra.Command {
 	var s settings
+	flags := s.flags()
 	cmd := &cobra.Command{
 		Use:               program + " [flags] SOURCE [MOUNTPOINT]",
 		Short:             "Mount a Hadoop Archive",
@@ -51,25 +66,33 @@ func newCommand() *cobra.Command {
 		Example:           examples,
 		Args:              cobra.ArbitraryArgs,
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := s.applyMountOptions(cmd.Flags()); err != nil {
+		RunE: func(_ *cobra.Command, args []string) error {
+			if err := s.applyMountOptions(flags); err != nil {
 				return err
 			}
 			return s.run(args)
 		},
 	}
-	flags := cmd.Flags()
+	cmd.Flags().AddFlagSet(flags)
+	cmd.AddCommand(statusCommand())
+	return cmd
+}
+
+// flags are mount options too.
+func (s *settings) flags() *pflag.FlagSet {
+	flags := pflag.NewFlagSet(program, pflag.ContinueOnError)
 	flags.BoolVarP(&s.foreground, "foreground", "f", false, "stay attached and log to stderr; SIGINT and SIGTERM unmount")
 	flags.BoolVarP(&s.unmount, "unmount", "u", false, "unmount the directory given in place of SOURCE")
 	flags.StringArrayVarP(&s.options, "options", "o", nil,
 		"mount options `OPT[,OPT]`: allow_other, uid=, gid=, umask=, noexec, the generic ones, or any long flag")
 	flags.StringVar(&s.log, "log", "", "append errors to this `FILE`")
+	flags.StringVar(&s.metrics, "metrics", "", "serve Prometheus metrics at this `[HOST:]PORT`; a bare port is on 127.0.0.1")
 	flags.BoolVar(&s.tree, "tree", false, "SOURCE is a directory tree that holds archives")
 	flags.BoolVar(&s.text, "text", false, "show SequenceFiles, compressed members, Avro and YARN logs as text")
 	s.indexBudget = cli.Size{Bytes: tree.DefaultIndexBudget, Least: 1}
 	flags.Var(&s.indexBudget, "index-memory", "with --tree, the budget for the indexes of idle archives")
 	s.source.Register(flags)
-	return cmd
+	return flags
 }
 
 func (s *settings) run(args []string) error {

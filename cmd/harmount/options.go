@@ -18,9 +18,11 @@ var inertOptions = strings.Fields(`defaults ro rw suid nosuid dev nodev auto noa
 	user nouser users owner group atime noatime diratime nodiratime relatime norelatime strictatime nostrictatime
 	lazytime nolazytime sync async dirsync mand nomand iversion noiversion silent loud nonempty`)
 
+var errNoSuchOption = errors.New("no such option")
+
 func (s *settings) applyMountOptions(flags *pflag.FlagSet) error {
 	for option := range strings.SplitSeq(strings.Join(s.options, ","), ",") {
-		if err := s.applyMountOption(strings.TrimSpace(option), flags); err != nil {
+		if err := s.applyMountOption(strings.TrimSpace(option), flags); err != nil && (!s.isSloppy || !errors.Is(err, errNoSuchOption)) {
 			return cli.Usagef("option %q: %w", option, err)
 		}
 	}
@@ -37,6 +39,8 @@ func (s *settings) applyMountOption(option string, flags *pflag.FlagSet) (err er
 	case "default_permissions":
 		s.mount.EnforceModes = true
 		return nil
+	case "remount":
+		return errors.New("a live mount cannot change, so unmount it and mount it again")
 	case "exec", "noexec":
 		s.mount.NoExec = option == "noexec"
 		return nil
@@ -52,8 +56,8 @@ func (s *settings) applyMountOption(option string, flags *pflag.FlagSet) (err er
 	case name == "umask":
 		s.mount.Umask, err = parseUmask(value)
 	case slices.Contains(inertOptions, name), strings.HasPrefix(strings.ToLower(name), "x-"):
-	case flag == nil || slices.Contains([]string{"help", "version", "options"}, name):
-		err = errors.New("no such option")
+	case flag == nil || name == "options":
+		err = errNoSuchOption
 	case hasValue:
 		err = flags.Set(flag.Name, value)
 	case flag.NoOptDefVal != "":

@@ -3,10 +3,13 @@ package main
 import (
 	"errors"
 	"fmt"
+	"net"
 	"os"
 	"os/signal"
 	"runtime/debug"
 	"syscall"
+
+	systemd "github.com/coreos/go-systemd/v22/daemon"
 
 	"github.com/harmount/harmount/harfs/mount"
 	"github.com/harmount/harmount/internal/cli"
@@ -33,6 +36,9 @@ func (s *settings) serve(name string, mountPoint []string) error {
 		return err
 	}
 	defer opened.Close()
+	if s.isHelper {
+		opened.url = name // by which mount -a knows the line to be mounted
+	}
 
 	// From here on there is something to undo.
 	stop := make(chan os.Signal, 1)
@@ -71,25 +77,39 @@ func (s *settings) start(opened source, dir string) (*mount.Server, error) {
 	}
 	log := &daemon.Log{Output: output, Prefix: program + " " + dir + ": "}
 
-	s.mount.Source, s.mount.Report = opened.url, log.Report
-	problems := opened.problems
+	var scrapes net.Listener
+	if s.metrics != "" {
+		var err error
+		if scrapes, err = listenForMetrics(s.metrics); err != nil {
+			return nil, err
+		}
+	}
+	s.mount.Source, s.mount.Report, s.mount.StoreCounts = opened.url, log.Report, opened.counts
 	server, err := mount.Mount(opened.view, dir, s.mount)
 	if err != nil {
 		return nil, err
 	}
+	if scrapes != nil {
+		go func() { server.Warn(serveMetrics(scrapes, server)) }()
+	}
+	warnOf(opened.problems, server, output)
+
+	if s.foreground {
+		_, _ = systemd.SdNotify(true, systemd.SdNotifyReady) // systemd reports it if this is lost
+	} else if err := daemon.Detach(output); err != nil {
+		return nil, errors.Join(err, server.Detach())
+	}
+	return server, nil
+}
+
+func warnOf(problems []error, server *mount.Server, log *os.File) {
 	for i, problem := range problems {
-		log.Report(problem)
-		if output != os.Stderr && i < maxWarnings {
+		server.Warn(problem)
+		if log != os.Stderr && i < maxWarnings {
 			cli.Report(os.Stderr, program, fmt.Errorf("warning: %w", problem))
 		}
 	}
 	if len(problems) > maxWarnings {
-		cli.Report(os.Stderr, program, fmt.Errorf("warning: %d parts are damaged in all; see %s", len(problems), output.Name()))
+		cli.Report(os.Stderr, program, fmt.Errorf("warning: %d parts are damaged in all; see %s", len(problems), log.Name()))
 	}
-	if !s.foreground {
-		if err := daemon.Detach(output); err != nil {
-			return nil, errors.Join(err, server.Detach())
-		}
-	}
-	return server, nil
 }

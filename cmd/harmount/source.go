@@ -6,6 +6,8 @@ import (
 	"path"
 	"strings"
 
+	"github.com/harmount/harmount/harfs"
+	"github.com/harmount/harmount/harfs/mount"
 	"github.com/harmount/harmount/harfs/store"
 	"github.com/harmount/harmount/harfs/text"
 	"github.com/harmount/harmount/harfs/tree"
@@ -20,6 +22,7 @@ type source struct {
 	url      string
 	name     string // for the default mount point
 	problems []error
+	counts   func() mount.StoreCounts
 }
 
 func (s *settings) open(name string) (source, error) {
@@ -27,15 +30,22 @@ func (s *settings) open(name string) (source, error) {
 	if s.text {
 		textBudget = s.source.ShareCache()
 	}
-	opened, err := s.openStored(name)
-	if err == nil && s.text {
+	options := s.source.Options(s.mount.AllowOther)
+	opened, err := s.openStored(name, options)
+	if err != nil {
+		return opened, err
+	}
+	if s.text {
 		opened.view = text.New(opened.view, textBudget)
 	}
-	return opened, err
+	opened.counts = func() mount.StoreCounts {
+		c := options.CacheFor(opened.place.Store).Stats()
+		return mount.StoreCounts{BytesFetched: c.Fetched, CacheHits: c.Hits, CacheMisses: c.Misses, Retries: s.source.Hadoop.Retries()}
+	}
+	return opened, nil
 }
 
-func (s *settings) openStored(name string) (source, error) {
-	options := s.source.Options(s.mount.AllowOther)
+func (s *settings) openStored(name string, options harfs.Options) (source, error) {
 	if s.tree {
 		options.Warn = func(err error) { s.mount.Report(err) } // set by the time that an archive is entered
 		t, err := tree.Open(name, options, s.indexBudget.Bytes)
@@ -43,11 +53,11 @@ func (s *settings) openStored(name string) (source, error) {
 			return source{}, err
 		}
 		top := t.Location()
-		return source{t, t, top, top.String(), cmp.Or(strings.Trim(path.Base(top.Path), "/"), "tree"), nil}, nil
+		return source{Closer: t, view: t, place: top, url: top.String(), name: cmp.Or(strings.Trim(path.Base(top.Path), "/"), "tree")}, nil
 	}
 	a, err := options.Open(name)
 	if err != nil {
 		return source{}, err
 	}
-	return source{a, a.View, a.Location(), a.String(), a.Name(), a.CheckParts()}, nil
+	return source{Closer: a, view: a.View, place: a.Location(), url: a.String(), name: a.Name(), problems: a.CheckParts()}, nil
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -33,7 +32,6 @@ type fileSystem struct {
 	view   view.View
 	dir    string
 	people people
-	report func(error)
 	server *fuse.Server
 	kernel *fuse.InitIn
 	pusher *pusher
@@ -43,20 +41,30 @@ type fileSystem struct {
 	timeouts   timeouts
 	hasUnsized atomic.Bool
 	heldLookup atomic.Uint64 // the node whose LOOKUP waits for a listing
+
+	since       time.Time
+	root        atomic.Pointer[view.Attr] // as the kernel last saw it
+	journal     journal
+	bytesRead   atomic.Int64
+	storeCounts func() StoreCounts
 }
 
 func newFileSystem(v view.View, dir string, connection *os.File, options Options) *fileSystem {
 	root, _ := v.Attr(view.Root)
-	return &fileSystem{
-		isLive:        !root.Expires.IsZero(),
-		snapshots:     snapshots{byFile: map[uint64][]view.Attr{}},
+	f := &fileSystem{
 		RawFileSystem: fuse.NewDefaultRawFileSystem(),
 		view:          v,
 		dir:           dir,
 		people:        newPeople(options),
-		report:        options.Report,
-		pusher:        newPusher(v, &rescuer{connection: connection, report: options.Report}),
+		isLive:        !root.Expires.IsZero(),
+		snapshots:     snapshots{byFile: map[uint64][]view.Attr{}},
+		since:         time.Now(),
+		journal:       journal{report: options.Report},
+		storeCounts:   options.StoreCounts,
 	}
+	f.pusher = newPusher(v, &rescuer{connection: connection, report: f.journal.warn})
+	f.root.Store(&root)
+	return f
 }
 
 func (f *fileSystem) Init(server *fuse.Server) {
@@ -67,11 +75,11 @@ func (f *fileSystem) Init(server *fuse.Server) {
 // fail is the one way from a view's error to an errno. That is EIO, as anything
 // else would tell the reader something about the member that is not so. Only
 // for a node that is gone it is ESTALE, on which the kernel looks the path up afresh.
-func (f *fileSystem) fail(node uint64, err error) fuse.Status {
+func (f *fileSystem) fail(in *fuse.InHeader, err error) fuse.Status {
 	if errors.Is(err, view.ErrGone) {
 		return fuse.Status(unix.ESTALE)
 	}
-	f.report(fmt.Errorf("/%s: %w", f.view.Path(view.Node(node)), err))
+	f.journal.fail(in.Uid, fmt.Errorf("/%s: %w", f.view.Path(view.Node(in.NodeId)), err))
 	return fuse.EIO
 }
 
@@ -79,13 +87,13 @@ func (f *fileSystem) Lookup(_ <-chan struct{}, in *fuse.InHeader, name string, o
 	attr, found, err := f.view.Lookup(view.Node(in.NodeId), name)
 	switch {
 	case err != nil:
-		return f.fail(in.NodeId, err)
+		return f.fail(in, err)
 	case found && !f.people.admits(in.Caller, attr.Guards):
 		return fuse.EACCES
 	case found:
 		f.fillEntry(out, &attr)
 		f.listIfScannedByName(&attr)
-	case f.isLive && f.mayList(in.NodeId, in.Caller) == fuse.EACCES:
+	case f.isLive && f.mayList(in) == fuse.EACCES:
 		return fuse.EACCES // or a miss would tell which names exist
 	case f.isLive:
 		return fuse.ENOENT
@@ -98,7 +106,10 @@ func (f *fileSystem) Lookup(_ <-chan struct{}, in *fuse.InHeader, name string, o
 func (f *fileSystem) GetAttr(_ <-chan struct{}, in *fuse.GetAttrIn, out *fuse.AttrOut) fuse.Status {
 	attr, err := f.view.Attr(view.Node(in.NodeId))
 	if err != nil {
-		return f.fail(in.NodeId, err)
+		return f.fail(&in.InHeader, err)
+	}
+	if attr.Node == view.Root {
+		f.root.Store(&attr)
 	}
 	f.fillAttr(&out.Attr, &attr)
 	out.SetTimeout(lifetime(&attr))
@@ -149,7 +160,7 @@ func fileType(attr *view.Attr) uint32 {
 func (f *fileSystem) Access(_ <-chan struct{}, in *fuse.AccessIn) fuse.Status {
 	attr, err := f.view.Attr(view.Node(in.NodeId))
 	if err != nil {
-		return f.fail(in.NodeId, err)
+		return f.fail(&in.InHeader, err)
 	}
 	if in.Mask&unix.X_OK != 0 && !attr.Mode.IsDir() && f.people.permission(&attr).bits&0o111 == 0 {
 		return fuse.EACCES
@@ -171,7 +182,7 @@ func (f *fileSystem) Open(_ <-chan struct{}, _ *fuse.OpenIn, out *fuse.OpenOut) 
 func (f *fileSystem) Readlink(_ <-chan struct{}, in *fuse.InHeader) ([]byte, fuse.Status) {
 	attr, err := f.view.Attr(view.Node(in.NodeId))
 	if err != nil {
-		return nil, f.fail(in.NodeId, err)
+		return nil, f.fail(in, err)
 	}
 	return []byte(attr.Target), fuse.OK
 }
@@ -181,29 +192,19 @@ func (f *fileSystem) Flush(<-chan struct{}, *fuse.FlushIn) fuse.Status { return 
 // Read ignores interrupts: any handled signal in the reader causes one, and the
 // reader still wants its bytes.
 func (f *fileSystem) Read(_ <-chan struct{}, in *fuse.ReadIn, buf []byte) (fuse.ReadResult, fuse.Status) {
-	if f.timeouts.isRetry(in) {
-		return nil, fuse.EIO
+	if err := f.timeouts.repeated(in); err != nil {
+		return nil, f.fail(&in.InHeader, err)
 	}
 	n, err := f.view.Read(view.Node(in.NodeId), buf[:in.Size], int64(in.Offset))
 	if err != nil {
 		f.timeouts.note(in, err)
-		return nil, f.fail(in.NodeId, err)
+		return nil, f.fail(&in.InHeader, err)
 	}
+	f.bytesRead.Add(int64(n))
 	if in.Offset == 0 && in.Flags&unix.O_DIRECT == 0 {
 		f.pusher.afterRead(&in.InHeader)
 	}
 	return fuse.ReadResultData(buf[:n]), fuse.OK
-}
-
-func (f *fileSystem) GetXAttr(_ <-chan struct{}, _ *fuse.InHeader, name string, _ []byte) (uint32, fuse.Status) {
-	if name == "security.selinux" || strings.HasPrefix(name, "system.") {
-		return 0, fuse.ENOTSUP // on which ls -l stops asking for each file
-	}
-	return 0, fuse.ENODATA
-}
-
-func (f *fileSystem) ListXAttr(<-chan struct{}, *fuse.InHeader, []byte) (uint32, fuse.Status) {
-	return 0, fuse.OK
 }
 
 func (f *fileSystem) Ioctl(<-chan struct{}, *fuse.IoctlIn, []byte, *fuse.IoctlOut, []byte) fuse.Status {

@@ -5,12 +5,11 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
-	"sync"
-	"sync/atomic"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
 
 	"github.com/harmount/harmount/harfs/view"
+	"github.com/harmount/harmount/internal/parallel"
 )
 
 // sizeAhead learns, on all cores, the sizes of the small files that one reply has room for.
@@ -25,18 +24,11 @@ func (f *fileSystem) sizeAhead(in *fuse.ReadIn) {
 		room--
 		return room > 0
 	})
-	var next atomic.Int64
-	var workers sync.WaitGroup
-	for range min(len(nodes), runtime.GOMAXPROCS(0), maxPushWorkers) {
-		workers.Go(func() {
-			for i := next.Add(1) - 1; i < int64(len(nodes)); i = next.Add(1) - 1 {
-				if _, err := f.view.Attr(nodes[i]); err != nil {
-					next.Store(int64(len(nodes))) // the store is failing, and the file's own reader will hear of it
-				}
-			}
-		})
-	}
-	workers.Wait()
+	// An error means that the store is failing, and the file's own reader will hear of it.
+	_ = parallel.Each(context.Background(), min(runtime.GOMAXPROCS(0), maxPushWorkers), nodes, func(_ context.Context, node view.Node, _ *struct{}) error {
+		_, err := f.view.Attr(node)
+		return err
+	})
 }
 
 // listIfScannedByName has the kernel list the directory of a file that is being

@@ -46,7 +46,7 @@ func (f *fileSystem) list(in *fuse.ReadIn, add func(fuse.DirEntry, *view.Attr) b
 		}
 		attr, err := f.view.Attr(node)
 		if err != nil {
-			return f.fail(in.NodeId, err)
+			return f.fail(&in.InHeader, err)
 		}
 		entry := fuse.DirEntry{Name: name, Mode: fuse.S_IFDIR, Ino: attr.Inode, Off: uint64(i + 1)}
 		if uint64(i) >= in.Offset && !add(entry, nil) {
@@ -59,7 +59,7 @@ func (f *fileSystem) list(in *fuse.ReadIn, add func(fuse.DirEntry, *view.Attr) b
 		return add(fuse.DirEntry{Name: attr.Name, Mode: fileType(attr), Ino: attr.Inode, Off: next}, attr)
 	})
 	if err != nil {
-		return f.fail(in.NodeId, err)
+		return f.fail(&in.InHeader, err)
 	}
 	return fuse.OK
 }

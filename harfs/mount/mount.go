@@ -47,8 +47,10 @@ type Options struct {
 	UID, GID *uint32
 	// Umask is taken off every mode.
 	Umask fs.FileMode
-	// Report receives the cause of every error that a reader is given.
+	// Report, if not nil, receives the cause of every error that a reader is given, and every warning.
 	Report func(error)
+	// StoreCounts, if not nil, supplies that part of the Status. It must not wait for storage.
+	StoreCounts func() StoreCounts
 }
 
 // Server is a live mount.
@@ -60,9 +62,6 @@ type Server struct {
 
 // Mount shows v on the directory dir, and returns once the mount answers.
 func Mount(v view.View, dir string, options Options) (*Server, error) {
-	if options.Report == nil {
-		options.Report = func(error) {}
-	}
 	dir, err := Canonical(dir)
 	if err != nil {
 		return nil, err
@@ -94,7 +93,7 @@ func (s *Server) start(v view.View, fd int, dir string, options Options) error {
 		MaxBackground: maxBackgroundRequests,
 		// Splicing cuts reads short that do not start on a page boundary.
 		DisableSplice: true,
-		Logger:        log.New(reporter(options.Report), "fuse: ", 0),
+		Logger:        log.New(reporter(s.Warn), "fuse: ", 0),
 	})
 	if err != nil {
 		s.files.pusher.stop()
@@ -114,6 +113,9 @@ func raiseReadAhead(device uint64) {
 	setting := fmt.Sprintf("/sys/class/bdi/%d:%d/read_ahead_kb", unix.Major(device), unix.Minor(device))
 	_ = os.WriteFile(setting, []byte("4096"), 0)
 }
+
+// Warn reports a problem that no reader has met, and keeps it for the Status.
+func (s *Server) Warn(problem error) { s.files.journal.warn(problem) }
 
 // Done is closed when the mount has ended, by whatever means.
 func (s *Server) Done() <-chan struct{} { return s.done }

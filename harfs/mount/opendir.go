@@ -23,11 +23,11 @@ func (f *fileSystem) OpenDir(_ <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenO
 	}
 	attr, err := f.view.Attr(view.Node(in.NodeId))
 	if err != nil {
-		return f.fail(in.NodeId, err)
+		return f.fail(&in.InHeader, err)
 	}
 	if !attr.Changing {
 		out.OpenFlags = fuse.FOPEN_KEEP_CACHE | fuse.FOPEN_CACHE_DIR
-		return f.mayList(in.NodeId, in.Caller)
+		return f.mayList(&in.InHeader)
 	}
 	f.snapshots.mu.Lock()
 	defer f.snapshots.mu.Unlock()
@@ -37,18 +37,18 @@ func (f *fileSystem) OpenDir(_ <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenO
 }
 
 // mayList applies the guards that an archive in a tree puts on its top entries to their names.
-func (f *fileSystem) mayList(dir uint64, caller fuse.Caller) (status fuse.Status) {
-	attr, err := f.view.Attr(view.Node(dir))
+func (f *fileSystem) mayList(in *fuse.InHeader) (status fuse.Status) {
+	attr, err := f.view.Attr(view.Node(in.NodeId))
 	if err == nil && !attr.Changing {
 		err = f.view.List(attr.Node, 0, func(first *view.Attr) bool {
-			if !f.people.admits(caller, first.Guards) {
+			if !f.people.admits(in.Caller, first.Guards) {
 				status = fuse.EACCES
 			}
 			return false
 		})
 	}
 	if err != nil {
-		return f.fail(dir, err)
+		return f.fail(in, err)
 	}
 	return status
 }

@@ -67,19 +67,23 @@ func (p *people) admits(caller fuse.Caller, guards []store.Access) bool {
 	if !p.AllowOther || caller.Uid == 0 {
 		return true
 	}
-	for _, guard := range guards {
-		g, need := p.onThisHost(guard), neededToPass(guard)
-		class := uint32(0o007)
-		if caller.Uid == g.uid {
-			class = 0o700
-		} else if g.bits&need != need && isInGroup(caller, g.gid) {
-			class = 0o070
-		}
-		if g.bits&need&class == 0 {
-			return false
-		}
+	return !slices.ContainsFunc(guards, func(guard store.Access) bool { return !p.onThisHost(guard).allows(caller, neededToPass(guard)) })
+}
+
+// mayEnter repeats the kernel's own check on the mount's root.
+func (p *people) mayEnter(caller fuse.Caller, root *view.Attr) bool {
+	return caller.Uid == uint32(os.Geteuid()) || p.AllowOther && (caller.Uid == 0 || p.permission(root).allows(caller, 0o111))
+}
+
+// allows takes the needed bit for all three classes of user.
+func (p permission) allows(caller fuse.Caller, need uint32) bool {
+	class := uint32(0o007)
+	if caller.Uid == p.uid {
+		class = 0o700
+	} else if p.bits&need != need && isInGroup(caller, p.gid) {
+		class = 0o070
 	}
-	return true
+	return p.bits&need&class != 0
 }
 
 // FUSE passes on only a caller's primary group.

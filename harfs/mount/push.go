@@ -40,6 +40,8 @@ type pusher struct {
 	queued  map[view.Node]*push
 	rescuer *rescuer
 	parked  atomic.Int32
+
+	bytesPushed atomic.Int64
 }
 
 type batch struct {
@@ -195,9 +197,12 @@ func (p *pusher) work(b *batch) {
 		file := &b.files[i]
 		data := buffer[:file.size]
 		file.missed = b.refused.Load() || !p.view.Peek(file.node, data)
-		if !file.missed && file.taken.CompareAndSwap(false, true) && !p.server.InodeNotifyStoreCache(uint64(file.node), 0, data).Ok() {
-			file.missed = true
-			b.refused.Store(true)
+		if !file.missed && file.taken.CompareAndSwap(false, true) {
+			if file.missed = !p.server.InodeNotifyStoreCache(uint64(file.node), 0, data).Ok(); file.missed {
+				b.refused.Store(true)
+			} else {
+				p.bytesPushed.Add(int64(len(data)))
+			}
 		}
 		if b.unended.Add(-1) == 0 {
 			p.settle(b)

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -22,6 +23,11 @@ type Entry struct {
 	Source string
 	Dir    string
 	device uint64
+	flags  []string
+}
+
+func (e Entry) isOpenTo(uid int) bool {
+	return slices.Contains(e.flags, "allow_other") || slices.Contains(e.flags, fmt.Sprint("user_id=", uid))
 }
 
 // List returns the mounts of type FSType, oldest first.
@@ -29,7 +35,7 @@ func List() ([]Entry, error) {
 	infos, err := mountinfo.GetMounts(mountinfo.FSTypeFilter(FSType))
 	entries := make([]Entry, len(infos))
 	for i, info := range infos {
-		entries[i] = Entry{info.Source, info.Mountpoint, unix.Mkdev(uint32(info.Major), uint32(info.Minor))}
+		entries[i] = Entry{info.Source, info.Mountpoint, unix.Mkdev(uint32(info.Major), uint32(info.Minor)), strings.Split(info.VFSOptions, ",")}
 	}
 	return entries, err
 }
@@ -61,16 +67,37 @@ func findCanonical(dir string) (entry Entry, found bool, err error) {
 	return entry, false, err
 }
 
+// Around returns the mount that path lies in.
+func Around(path string) (Entry, error) {
+	dir, err := Canonical(path)
+	for ; err == nil; dir = filepath.Dir(dir) {
+		if entry, found, err := findCanonical(dir); found || err != nil {
+			return entry, err
+		}
+		if dir == "/" {
+			err = fmt.Errorf("%s is not in a harmount mount; harmount status lists them", path)
+		}
+	}
+	return Entry{}, err
+}
+
 // Dead reports whether the process that served the mount is gone or stuck.
 func (e Entry) Dead() bool {
+	return errors.Is(ask(func() error { return unix.Statfs(e.Dir, new(unix.Statfs_t)) }), ErrDead)
+}
+
+// ask makes a system call that a live mount answers at once.
+func ask(call func() error) error {
 	answer := make(chan error, 1)
-	go func() { answer <- unix.Statfs(e.Dir, new(unix.Statfs_t)) }()
+	go func() { answer <- call() }()
 	select {
 	case err := <-answer:
-		return errors.Is(err, unix.ENOTCONN) || errors.Is(err, unix.ECONNABORTED)
+		if !errors.Is(err, unix.ENOTCONN) && !errors.Is(err, unix.ECONNABORTED) {
+			return err
+		}
 	case <-time.After(answerTimeout):
-		return true
 	}
+	return ErrDead
 }
 
 // Unmount removes the mount. A live one must not be in use; a dead one always goes.

@@ -25,6 +25,7 @@ type timeouts struct {
 
 type timeout struct {
 	node, start, end uint64
+	err              error
 	until            time.Time
 	retried          []uint32 // threads, whose next read is a new one
 }
@@ -33,19 +34,20 @@ func (t *timeouts) note(in *fuse.ReadIn, err error) {
 	if errors.Is(err, os.ErrDeadlineExceeded) {
 		t.mu.Lock()
 		defer t.mu.Unlock()
-		t.recent = append(t.recent, timeout{in.NodeId, in.Offset, in.Offset + uint64(in.Size), time.Now().Add(firstRetryWindow), nil})
+		t.recent = append(t.recent, timeout{in.NodeId, in.Offset, in.Offset + uint64(in.Size), err, time.Now().Add(firstRetryWindow), nil})
 	}
 }
 
-func (t *timeouts) isRetry(in *fuse.ReadIn) bool {
+// repeated returns the error of the READ that this one repeats, if it does.
+func (t *timeouts) repeated(in *fuse.ReadIn) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.recent = slices.DeleteFunc(t.recent, func(r timeout) bool { return time.Now().After(r.until) })
 	for i := range t.recent {
 		if r := &t.recent[i]; r.node == in.NodeId && r.start <= in.Offset && in.Offset < r.end && !slices.Contains(r.retried, in.Pid) {
 			r.retried, r.until = append(r.retried, in.Pid), time.Now().Add(nextRetryWindow)
-			return true
+			return r.err
 		}
 	}
-	return false
+	return nil
 }

@@ -19,12 +19,12 @@ func TestOnlyTheKernelsRetryIsRefused(t *testing.T) {
 		var recent timeouts
 		recent.note(read(5, 0, 1), os.ErrDeadlineExceeded)
 		recent.note(read(6, 0, 1), os.ErrPermission)
-		hartest.Equal(t, "after a quick failure", recent.isRetry(read(6, 0, 1)), false)
-		hartest.Equal(t, "elsewhere in the file", recent.isRetry(read(5, 8192, 1)), false)
-		hartest.Equal(t, "the retry", recent.isRetry(read(5, 4096, 1)), true)
-		hartest.Equal(t, "another waiter's", recent.isRetry(read(5, 4096, 2)), true)
-		hartest.Equal(t, "the reader's next read", recent.isRetry(read(5, 4096, 1)), false)
+		hartest.Equal(t, "after a quick failure", recent.repeated(read(6, 0, 1)), nil)
+		hartest.Equal(t, "elsewhere in the file", recent.repeated(read(5, 8192, 1)), nil)
+		hartest.Equal(t, "the retry", recent.repeated(read(5, 4096, 1)), os.ErrDeadlineExceeded)
+		hartest.Equal(t, "another waiter's", recent.repeated(read(5, 4096, 2)), os.ErrDeadlineExceeded)
+		hartest.Equal(t, "the reader's next read", recent.repeated(read(5, 4096, 1)), nil)
 		time.Sleep(2 * nextRetryWindow)
-		hartest.Equal(t, "a later reader", recent.isRetry(read(5, 4096, 3)), false)
+		hartest.Equal(t, "a later reader", recent.repeated(read(5, 4096, 3)), nil)
 	})
 }

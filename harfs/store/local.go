@@ -19,6 +19,12 @@ type Local struct {
 	FindACLs bool
 }
 
+// IsLocal reports whether s is the local disk, which the kernel caches and where checksums lie in side files.
+func IsLocal(s Store) bool {
+	_, is := s.(Local)
+	return is
+}
+
 // Locate resolves a path as the kernel would, links and ".." included, as far
 // as it exists.
 func (l Local) Locate(path string) (Location, error) {

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"path"
 	"strings"
+	"syscall"
 	"time"
 )
 
@@ -60,6 +61,11 @@ var ErrDamaged = errors.New("damaged")
 
 // ErrNotRegular is the cause of a failed Open of a directory, a link or a device.
 var ErrNotRegular = errors.New("not a regular file")
+
+// IsAbsent reports whether a failed Stat or List means that nothing has, or could have, that path.
+func IsAbsent(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) || errors.Is(err, syscall.ENAMETOOLONG) || errors.Is(err, fs.ErrInvalid)
+}
 
 // Info describes one version of a file.
 type Info struct {

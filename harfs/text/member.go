@@ -50,29 +50,19 @@ func (m *member) start(i int) int64 {
 	return m.pieces[i-1].end
 }
 
-// known gives nil for a file that passes through.
-func (t *Text) known(node view.Node) (m *member, known bool) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	m, known = t.members[node]
-	return m, known
-}
-
 // measure decodes a file once, however many ask. Damage is remembered, but not a failure to read.
 func (t *Text) measure(file view.Node) (*member, error) {
-	if m, known := t.known(file); known {
+	if m, known := t.members.Get(file); known {
 		return m, nil
 	}
 	held, err := t.sizing.Get(file, func() (*member, int64, error) {
-		m, known := t.known(file)
+		m, known := t.members.Get(file)
 		if known {
 			return m, 1, nil
 		}
 		m, err := t.decodeWhole(file)
 		if err == nil {
-			t.mu.Lock()
-			defer t.mu.Unlock()
-			t.members[file] = m
+			t.members.Add(file, m)
 		}
 		return m, 1, err
 	})

@@ -2,7 +2,6 @@ package text
 
 import (
 	"cmp"
-	"path"
 	"time"
 
 	"github.com/harmount/harmount/harfs/view"
@@ -66,14 +65,6 @@ func (r *renaming) List(dir view.Node, from int, yield func(*view.Attr) bool) er
 		attr.Name = renamed.shown(attr.Name)
 		return yield(attr)
 	})
-}
-
-func (r *renaming) Path(node view.Node) string {
-	stored := r.View.Path(node)
-	if attr, err := r.Attr(node); err == nil && attr.Mode.IsRegular() {
-		return path.Join(path.Dir(stored), attr.Name)
-	}
-	return stored
 }
 
 func (r *renaming) namesIn(dir view.Node) (names, error) {

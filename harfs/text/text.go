@@ -6,7 +6,8 @@ package text
 import (
 	"cmp"
 	"io"
-	"sync"
+
+	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/harmount/harmount/harfs/view"
 	"github.com/harmount/harmount/internal/decode"
@@ -16,18 +17,20 @@ import (
 // Text implements view.View, with the nodes of the view below it.
 type Text struct {
 	view.View
-	stored view.View
-	pieces *pieces
-	sizing *lease.Pool[view.Node, *member]
-
-	mu      sync.Mutex
-	members map[view.Node]*member
+	stored  view.View
+	pieces  *pieces
+	sizing  *lease.Pool[view.Node, *member]
+	members *lru.Cache[view.Node, *member] // nil for a file that passes through
 }
+
+// Beyond this many, a file is measured again if it comes back.
+const maxMeasuredFiles = 250_000
 
 // New returns the text view of v, which keeps at most about budget bytes of text.
 func New(v view.View, budget int64) *Text {
+	members, _ := lru.New[view.Node, *member](maxMeasuredFiles) // fails only for a size below 1
 	return &Text{
-		View: Names(v, budget/8), stored: v, members: map[view.Node]*member{}, pieces: newPieces(budget - budget/8),
+		View: Names(v, budget/8), stored: v, members: members, pieces: newPieces(budget - budget/8),
 		sizing: lease.NewPool[view.Node](0, func(*member) {}),
 	}
 }
@@ -103,7 +106,7 @@ func (t *Text) setSize(attr *view.Attr) error {
 // List implements view.View. It reads no file.
 func (t *Text) List(dir view.Node, from int, yield func(*view.Attr) bool) error {
 	return t.View.List(dir, from, func(attr *view.Attr) bool {
-		m, known := t.known(attr.Node)
+		m, known := t.members.Get(attr.Node)
 		if attr.Unsized = !known && attr.Mode.IsRegular(); m != nil {
 			attr.Size = m.size()
 		}
@@ -125,7 +128,7 @@ func (t *Text) Read(file view.Node, p []byte, off int64) (int, error) {
 
 // Peek implements view.View.
 func (t *Text) Peek(file view.Node, p []byte) bool {
-	m, known := t.known(file)
+	m, known := t.members.Get(file)
 	if m == nil {
 		return known && t.View.Peek(file, p)
 	}

@@ -37,6 +37,14 @@ func (t *Tree) inArchive(e *entry, use func(*openArchive) error) error {
 	return use(&openArchive{View: held.Value.View, entry: e})
 }
 
+// ifLoaded is inArchive for callers that must not wait for the store.
+func (t *Tree) ifLoaded(e *entry, use func(view.View)) {
+	if held := t.archives.Peek(e); held != nil {
+		defer held.Release()
+		use(held.Value.View)
+	}
+}
+
 // confirmVersion retires the entry of an archive that was entered and has changed since.
 func (t *Tree) confirmVersion(e *entry) {
 	asked := time.Now()

@@ -1,13 +1,10 @@
 package tree
 
 import (
-	"errors"
 	"hash/fnv"
-	"io/fs"
 	"path"
 	"strings"
 	"sync"
-	"syscall"
 	"time"
 
 	"github.com/harmount/harmount/harfs"
@@ -132,10 +129,6 @@ func (t *Tree) describe(e *entry) view.Attr {
 	return attr
 }
 
-func isAbsent(err error) bool {
-	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) || errors.Is(err, syscall.ENAMETOOLONG) || errors.Is(err, fs.ErrInvalid)
-}
-
 // current returns what now has e's name, which may be e, another or nothing.
 func (t *Tree) current(e *entry) (*entry, error) {
 	if e.parent != nil {
@@ -169,7 +162,7 @@ func (t *Tree) child(dir *entry, name string) (*entry, error) {
 		t.confirmVersion(e)
 	}
 	info, err := t.top.Store.Stat(t.top.Join(path.Join(dir.path, name)).Path)
-	if err != nil && !isAbsent(err) {
+	if err != nil && !store.IsAbsent(err) {
 		return nil, err
 	}
 	t.mu.Lock()
@@ -194,7 +187,7 @@ func (t *Tree) listing(dir *entry, refresh bool) ([]*entry, error) {
 		return sorted, nil
 	}
 	infos, err := t.top.Store.List(t.top.Join(dir.path).Path)
-	if err != nil && !isAbsent(err) {
+	if err != nil && !store.IsAbsent(err) {
 		return nil, err
 	}
 	t.mu.Lock()

@@ -166,14 +166,14 @@ func (t *Tree) Peek(file view.Node, p []byte) (filled bool) {
 	switch {
 	case err != nil:
 	case e.isArchive:
-		_ = t.inArchive(e, func(a *openArchive) error { filled = a.Peek(member, p); return nil })
+		t.ifLoaded(e, func(a view.View) { filled = a.Peek(member, p) })
 	case e.file != nil:
 		filled = e.file().Peek(p, 0)
 	}
 	return filled
 }
 
-// Path implements view.View.
+// Path implements view.View. For a member of an archive that is not in memory it names the archive.
 func (t *Tree) Path(node view.Node) string {
 	e, member, err := t.find(node)
 	if err != nil {
@@ -181,7 +181,7 @@ func (t *Tree) Path(node view.Node) string {
 	}
 	name := e.path
 	if member != view.Root {
-		_ = t.inArchive(e, func(a *openArchive) error { name = path.Join(name, a.Path(member)); return nil })
+		t.ifLoaded(e, func(a view.View) { name = path.Join(name, a.Path(member)) })
 	}
 	return name
 }

@@ -35,6 +35,7 @@ type View interface {
 	// and reports whether it did. It is for reading ahead, so it has no errors.
 	Peek(file Node, p []byte) bool
 	// Path names a node in messages, from the root and with no leading slash.
+	// It never waits for storage.
 	Path(node Node) string
 	// Totals returns the number of nodes and the bytes in all files, as far as
 	// they are known. It never waits for storage.
@@ -54,6 +55,10 @@ type Attr struct {
 	ModTime time.Time
 	store.Access
 	Target string // of a symbolic link
+
+	// Part and Offset say where a member's stored bytes lie. Part is empty for all else.
+	Part   string
+	Offset int64
 
 	// Expires is when the name may have come to mean another node, or the
 	// attributes may have changed. It is zero for never.

@@ -152,6 +152,13 @@ public class Cluster {
     }
   }
 
+  /** Waits until every NameNode knows where all blocks are. */
+  private void awaitDataNodes() throws Exception {
+    cluster.waitActive();
+    cluster.triggerBlockReports();
+    cluster.waitClusterUp();
+  }
+
   private void run(String[] words) throws Exception {
     switch (words[0]) {
       case "fs" -> {
@@ -166,6 +173,11 @@ public class Cluster {
       case "active" -> cluster.transitionToActive(Integer.parseInt(words[1]));
       case "standby" -> cluster.transitionToStandby(Integer.parseInt(words[1]));
       case "restart-namenode" -> cluster.restartNameNode(Integer.parseInt(words[1]), false);
+      case "restart-datanode" -> {
+        cluster.restartDataNode(Integer.parseInt(words[1]), true);
+        awaitDataNodes();
+      }
+      case "await-datanodes" -> awaitDataNodes();
       case "block-token-lifetime" -> {
         for (int i = 0; i < nameNodes; i++) {
           cluster.getNamesystem(i).getBlockManager().getBlockTokenSecretManager().setTokenLifetime(Long.parseLong(words[1]));

@@ -46,16 +46,7 @@ func TestNameNodeRestart(t *testing.T) {
 	wantBytesOnAll(t, mounts, members[0])
 	c.do(t, "standby", "0")
 	restarted := make(chan error)
-	go func() {
-		err := c.Do("restart-namenode", "0")
-		for range 100 { // it refuses while it is in safe mode
-			if err = c.Do("active", "0"); err == nil {
-				break
-			}
-			time.Sleep(200 * time.Millisecond)
-		}
-		restarted <- err
-	}()
+	go func() { restarted <- c.restartNameNode() }()
 	wantBytesOnAll(t, mounts, members[3])
 	Check(t, <-restarted)
 }

@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"syscall"
 	"testing"
+	"time"
 
 	. "github.com/harmount/harmount/integration/harness"
 	. "github.com/harmount/harmount/internal/hartest"
@@ -58,6 +59,21 @@ func cluster(t *testing.T) *testCluster {
 }
 
 func (c *testCluster) do(t *testing.T, words ...string) { t.Helper(); Check(t, c.Do(words...)) }
+
+// restartNameNode returns once the first NameNode is active again.
+func (c *testCluster) restartNameNode() error {
+	if err := c.Do("restart-namenode", "0"); err != nil {
+		return err
+	}
+	var err error
+	for range 300 { // it refuses while it is in safe mode
+		if err = c.Do("active", "0"); err == nil {
+			break
+		}
+		time.Sleep(200 * time.Millisecond)
+	}
+	return errors.Join(err, c.Do("await-datanodes"))
+}
 
 var directories atomic.Int32
 

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -20,16 +19,8 @@ const (
 	ExitUsage  = 2
 )
 
-// version is set by the linker in release builds.
-var version string
-
-// Version returns the release, or else what the Go tool recorded.
-func Version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && version == "" {
-		return info.Main.Version
-	}
-	return version
-}
+// Version is the release, and heads CHANGELOG.md.
+const Version = "0.1.0"
 
 type usageError struct{ error }
 
@@ -41,16 +32,19 @@ type Exit int
 
 func (e Exit) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
 
+// execute is replaced in the build that writes the manuals.
+var execute = (*cobra.Command).ExecuteC
+
 // Run executes root, reports its error and returns the exit code.
 func Run(root *cobra.Command) int {
-	root.Version = Version()
+	root.Version = Version
 	root.SetVersionTemplate("{{.Name}} {{.Version}}\n")
 	root.SilenceErrors, root.SilenceUsage, root.DisableSuggestions = true, true, true
 	// Cobra checks flags and arguments before this hook.
 	started := false
 	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
 
-	cmd, err := root.ExecuteC()
+	cmd, err := execute(root)
 	if err == nil {
 		return ExitDone
 	}

@@ -12,8 +12,8 @@ import (
 	"unicode/utf16"
 )
 
-// MaxAvroDepth limits how deep the records of a recursive type nest.
-const MaxAvroDepth = 1000
+// MaxAvroDepth limits how deep the records, unions, arrays and maps of one datum nest.
+const MaxAvroDepth = 4000
 
 type avroInput struct {
 	input
@@ -163,27 +163,35 @@ func choiceOf(choices []avroType) avroType {
 	}
 }
 
+// nested keeps a recursive type from using up the stack.
+func nested(t avroType) avroType {
+	return func(dst []byte, in *avroInput) []byte {
+		if in.depth++; in.depth > MaxAvroDepth {
+			in.failf("a datum nests more than %d deep, which is the limit", MaxAvroDepth)
+		}
+		dst = t(dst, in)
+		in.depth--
+		return dst
+	}
+}
+
 func objectOf(labels []string, types []avroType) avroType {
 	prefixes := make([][]byte, len(labels))
 	for i, label := range labels {
 		prefixes[i] = append(appendJSONString([]byte(",")[:min(i, 1)], []byte(label)), ':')
 	}
-	return func(dst []byte, in *avroInput) []byte {
-		if in.depth++; in.depth > MaxAvroDepth {
-			in.failf("records nest more than %d deep, which is the limit", MaxAvroDepth)
-		}
+	return nested(func(dst []byte, in *avroInput) []byte {
 		in.checkRoom(dst)
 		dst = append(dst, '{')
 		for i := 0; i < len(types) && in.err == nil; i++ {
 			dst = types[i](append(dst, prefixes[i]...), in)
 		}
-		in.depth--
 		return append(dst, '}')
-	}
+	})
 }
 
 func arrayOf(items avroType) avroType {
-	return func(dst []byte, in *avroInput) []byte {
+	return nested(func(dst []byte, in *avroInput) []byte {
 		dst = append(dst, '[')
 		start := len(dst)
 		in.eachAvroItem(func(runLength int64) {
@@ -196,7 +204,7 @@ func arrayOf(items avroType) avroType {
 			dst = items(dst, in)
 		})
 		return append(dst, ']')
-	}
+	})
 }
 
 // mapOf prints in the order of the Java HashMap that Hadoop reads a map into.
@@ -205,7 +213,7 @@ func mapOf(values avroType, keysAreStrings bool) avroType {
 		hash uint32
 		text []byte
 	}
-	return func(dst []byte, in *avroInput) []byte {
+	return nested(func(dst []byte, in *avroInput) []byte {
 		var pairs []pair
 		seen, buckets := map[string]int{}, 1
 		in.eachAvroItem(func(runLength int64) {
@@ -229,7 +237,7 @@ func mapOf(values avroType, keysAreStrings bool) avroType {
 			dst = append(append(dst, ","[:min(i, 1)]...), p.text...)
 		}
 		return append(dst, '}')
-	}
+	})
 }
 
 // javaHash is that of a String, or else of Avro's Utf8.

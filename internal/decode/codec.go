@@ -3,6 +3,7 @@ package decode
 import (
 	"compress/bzip2"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"sync"
@@ -76,6 +77,8 @@ func (c *codec) with(in *input, use func(io.Reader) error) error {
 	}
 	if err == nil {
 		c.idle.Put(r)
+	} else if errors.Is(err, zstd.ErrWindowSizeExceeded) || errors.Is(err, zstd.ErrDecoderSizeExceeded) {
+		err = fmt.Errorf("its zstd window is larger than %d MiB, which is the limit", maxZstdWindow>>20)
 	}
 	return err
 }

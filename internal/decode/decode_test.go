@@ -100,7 +100,7 @@ func TestDeclaredLengthsAreNotBelieved(t *testing.T) {
 		header + "\x80\x00\x00\x00":                 "a record of -",
 		"SEQ\x07":                                   "version 7",
 		avro(`{"type":"array","items":"null"}`, "\xfe\xff\xff\xff\xff\x01\x00"): "limit",
-		avro(`{"type":"record","name":"r","fields":[{"type":"r"}]}`, ""):        "nest more than 1000",
+		avro(`{"type":"record","name":"r","fields":[{"type":"r"}]}`, ""):        "nests more than 4000",
 		avro(`"nonsense"`, ""): "unknown type",
 	} {
 		_, err := decodeAll(t, "f", []byte(data))

@@ -31,6 +31,7 @@ type Lease[K comparable, V any] struct {
 	err     error
 	cost    int64
 	holders int
+	isReady bool
 }
 
 // NewPool returns a pool that discards its least recently used idle values
@@ -67,9 +68,21 @@ func (p *Pool[K, V]) Get(key K, load func() (value V, cost int64, err error)) (*
 		p.forget(l)
 		return nil, err
 	}
-	l.Value, l.cost = value, cost
+	l.Value, l.cost, l.isReady = value, cost, true
 	p.cost += cost
 	return l, nil
+}
+
+// Peek lends the value for key if that takes no wait, and is nil otherwise.
+func (p *Pool[K, V]) Peek(key K) *Lease[K, V] {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	l := p.all[key]
+	if l == nil || !l.isReady {
+		return nil
+	}
+	l.holders++
+	return l
 }
 
 // Release ends one use of the value.

@@ -52,8 +52,8 @@ func (e *element) field(name, attribute string) string {
 	return strings.TrimSpace(attribute)
 }
 
-func confDir() (dir string, mustExist bool) {
-	if dir := os.Getenv("HADOOP_CONF_DIR"); dir != "" {
+func confDir(given string) (dir string, mustExist bool) {
+	if dir := cmp.Or(given, os.Getenv("HADOOP_CONF_DIR")); dir != "" {
 		return dir, true
 	}
 	if home := os.Getenv("HADOOP_HOME"); home != "" {
@@ -66,10 +66,10 @@ func confDir() (dir string, mustExist bool) {
 	return "/etc/hadoop/conf", false
 }
 
-func loadConf() (*conf, error) {
-	dir, mustExist := confDir()
+func loadConf(given string) (*conf, error) {
+	dir, mustExist := confDir(given)
 	if _, err := os.ReadDir(dir); err != nil && mustExist {
-		return nil, fmt.Errorf("HADOOP_CONF_DIR: %v; point it at the directory of core-site.xml", err) //nolint:errorlint // not the source's absence
+		return nil, fmt.Errorf("%v; point HADOOP_CONF_DIR or --hadoop-conf at the directory of core-site.xml", err) //nolint:errorlint // not the source's absence
 	}
 	c := &conf{values: map[string]string{}, final: map[string]bool{}}
 	for _, name := range []string{"core-site.xml", "hdfs-site.xml"} {

@@ -13,7 +13,7 @@ func confFrom(t *testing.T, files map[string]string) (*conf, error) {
 		Put(t, dir+"/"+name, text)
 	}
 	t.Setenv("HADOOP_CONF_DIR", dir)
-	return loadConf()
+	return loadConf("")
 }
 
 func TestSiteFiles(t *testing.T) {
@@ -52,7 +52,7 @@ func TestBadSiteFiles(t *testing.T) {
 		Mentions(t, err, want)
 	}
 	t.Setenv("HADOOP_CONF_DIR", TempDir(t)+"/absent")
-	_, err := loadConf()
+	_, err := loadConf("")
 	Mentions(t, err, "HADOOP_CONF_DIR")
 }
 

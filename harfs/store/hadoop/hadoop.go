@@ -24,6 +24,8 @@ import (
 // the environment and the site files when it first connects.
 type Client struct {
 	remote.Policy
+	// ConfDir and User, if set, take the place of HADOOP_CONF_DIR and HADOOP_USER_NAME.
+	ConfDir, User string
 	// Keytab is a file to log in from instead of the ticket cache, as Principal
 	// or else as the first one in it.
 	Keytab, Principal string
@@ -40,7 +42,7 @@ func (c *Client) Connect(scheme, host, name string) (place store.Location, err e
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.conf == nil {
-		if c.conf, err = loadConf(); err != nil {
+		if c.conf, err = loadConf(c.ConfDir); err != nil {
 			return place, err
 		}
 		c.kerberos, c.stores = newKerberos(c.Keytab, c.Principal), map[string]*remote.Store{}
@@ -73,14 +75,26 @@ func (c *Client) Connect(scheme, host, name string) (place store.Location, err e
 	return store.Location{Store: s, Path: path.Clean(name)}, err
 }
 
+// Retries counts, over all clusters, the attempts that followed a failed one.
+func (c *Client) Retries() (count int64) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, s := range c.stores {
+		count += s.Retries()
+	}
+	return count
+}
+
 func (c *Client) usesKerberos() bool {
 	return strings.EqualFold(c.conf.values["hadoop.security.authentication"], "kerberos")
 }
 
-func simpleUser() string { return cmp.Or(os.Getenv("HADOOP_USER_NAME"), loginName()) }
+func (c *Client) simpleUser() string {
+	return cmp.Or(c.User, os.Getenv("HADOOP_USER_NAME"), loginName())
+}
 
 func (c *Client) inHome(name string) (string, error) {
-	user := simpleUser()
+	user := c.simpleUser()
 	if c.usesKerberos() {
 		client, err := c.kerberos.login()
 		if err != nil {
@@ -104,7 +118,7 @@ func (c *Client) store(p protocol, host string) (*remote.Store, error) {
 	for i, address := range addresses {
 		if p != rpc {
 			servers[i] = webhdfs.New(address, webhdfs.Config{
-				TLS: p == tlsWeb, User: simpleUser(), Kerberos: c.usesKerberos(), Login: c.kerberos.login, StallTimeout: c.StallTimeout(),
+				TLS: p == tlsWeb, User: c.simpleUser(), Kerberos: c.usesKerberos(), Login: c.kerberos.login, StallTimeout: c.StallTimeout(),
 			})
 		} else if servers[i], err = c.nameNode(address); err != nil {
 			return nil, err
@@ -122,7 +136,7 @@ func (c *Client) store(p protocol, host string) (*remote.Store, error) {
 
 func (c *Client) nameNode(address string) (remote.Server, error) {
 	config := hdfs.Config{Client: library.ClientOptionsFromConf(c.conf.values), StallTimeout: c.StallTimeout()}
-	config.Client.User, config.Client.DatanodeRecovery = simpleUser(), true
+	config.Client.User, config.Client.DatanodeRecovery = c.simpleUser(), true
 	if c.usesKerberos() {
 		if config.Login = c.kerberos.login; config.Client.KerberosServicePrincipleName == "" {
 			return nil, errors.New("the cluster uses Kerberos, but dfs.namenode.kerberos.principal is not set; add it to hdfs-site.xml")

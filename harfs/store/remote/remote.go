@@ -59,12 +59,16 @@ type Store struct {
 
 	preferred atomic.Int32
 	contacted atomic.Bool
+	retries   atomic.Int64
 }
 
 // New returns a store whose URLs start with prefix.
 func New(prefix string, servers []Server, policy Policy) *Store {
 	return &Store{prefix: prefix, servers: servers, policy: policy}
 }
+
+// Retries counts the attempts that followed a failed one.
+func (s *Store) Retries() int64 { return s.retries.Load() }
 
 // URL implements store.Store.
 func (s *Store) URL(path string) string { return s.prefix + path }
@@ -162,10 +166,17 @@ func (s *Store) retry(op, path string, attempt func(context.Context, Server) err
 	ctx, cancel := context.WithTimeout(context.Background(), limit)
 	defer cancel()
 
+	attempts := 0
+	counted := func(ctx context.Context, server Server) error {
+		if attempts++; attempts > 1 {
+			s.retries.Add(1)
+		}
+		return attempt(ctx, server)
+	}
 	var cause error
 	pauses := &backoff.ExponentialBackOff{InitialInterval: 10 * time.Millisecond, Multiplier: 2, RandomizationFactor: 0.2, MaxInterval: time.Second}
 	_, err := backoff.Retry(ctx, func() (_ struct{}, err error) {
-		err = s.tryEachServer(ctx, attempt)
+		err = s.tryEachServer(ctx, counted)
 		if cause == nil || ctx.Err() == nil {
 			cause = err
 		}

@@ -1,0 +1,38 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/harmount/harmount/internal/cli"
+)
+
+// helperPrefix starts the names under which mount(8) runs us.
+const helperPrefix = "mount."
+
+// helperCommand takes mount(8)'s flags, among which -f does not mean the foreground.
+func helperCommand(name string) *cobra.Command {
+	s := settings{isHelper: true}
+	options := s.flags()
+	var fake bool
+	cmd := &cobra.Command{
+		Use: name + " SOURCE MOUNTPOINT [-sfnv] [-o OPT[,OPT]]", Short: "Mount a Hadoop Archive for mount(8); see harmount --help for the options",
+		Args: cobra.ExactArgs(2), CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
+		RunE: func(_ *cobra.Command, args []string) error {
+			if err := s.applyMountOptions(options); err != nil || fake {
+				return err
+			}
+			if s.foreground || s.unmount {
+				return cli.Usagef("foreground and unmount are no options for mount(8)")
+			}
+			return s.serve(args[0], args[1:])
+		},
+	}
+	flags := cmd.Flags()
+	flags.AddFlag(options.Lookup("options"))
+	flags.BoolVarP(&fake, "fake", "f", false, "check the options, and mount nothing")
+	flags.BoolVarP(&s.isSloppy, "sloppy", "s", false, "ignore unknown options")
+	flags.BoolP("no-mtab", "n", false, "ignored")
+	flags.BoolP("verbose", "v", false, "ignored")
+	flags.StringP("types", "t", "", "ignored")
+	return cmd
+}

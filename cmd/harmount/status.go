@@ -1,0 +1,121 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"github.com/harmount/harmount/harfs/mount"
+	"github.com/harmount/harmount/internal/printable"
+)
+
+const statusDescription = `Show what each mount has read, and the causes of its last errors.
+
+Only the mounts that you may enter are shown. On another user's mount you see
+only the errors that you met yourself. The exit code is 1 if a mount is dead.`
+
+type report struct {
+	MountPoint string `json:"mount_point"`
+	Source     string `json:"source"`
+	Alive      bool   `json:"alive"`
+	*mount.Status
+	err error
+}
+
+func statusCommand() *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use: "status [--json] [MOUNTPOINT]", Short: "Show what the mounts have read, and their last errors", Long: statusDescription,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(_ *cobra.Command, args []string) error {
+			reports, err := gatherReports(args)
+			if err != nil {
+				return err
+			}
+			return printReports(reports, asJSON)
+		},
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print a JSON array, with one object for each mount")
+	return cmd
+}
+
+func gatherReports(given []string) ([]report, error) {
+	if len(given) > 0 {
+		entry, err := mount.Around(given[0])
+		if err != nil {
+			return nil, err
+		}
+		r := reportOn(entry)
+		if errors.Is(r.err, fs.ErrPermission) {
+			return nil, fmt.Errorf("%w; only users who may enter a mount see its status", r.err)
+		}
+		return []report{r}, nil
+	}
+
+	entries, err := mount.List()
+	all := make([]report, len(entries))
+	var asking sync.WaitGroup // stuck mounts take their time together
+	for i, entry := range entries {
+		asking.Go(func() { all[i] = reportOn(entry) })
+	}
+	asking.Wait()
+	return slices.DeleteFunc(all, func(r report) bool { return !r.Alive && !errors.Is(r.err, mount.ErrDead) }), err
+}
+
+func reportOn(entry mount.Entry) report {
+	status, err := entry.Status()
+	if err != nil {
+		return report{MountPoint: entry.Dir, Source: entry.Source, err: err}
+	}
+	return report{entry.Dir, entry.Source, true, &status, nil}
+}
+
+func printReports(reports []report, asJSON bool) (err error) {
+	var texts []string
+	for _, r := range reports {
+		texts = append(texts, r.String())
+	}
+	if asJSON {
+		err = json.NewEncoder(os.Stdout).Encode(reports)
+	} else {
+		_, err = fmt.Print(strings.Join(texts, "\n"))
+	}
+	for _, r := range reports {
+		if r.err != nil {
+			return fmt.Errorf("%w; clear it with harmount -u, and mount it again", r.err)
+		}
+	}
+	return err
+}
+
+func (r report) String() string {
+	var b strings.Builder
+	row := func(name, format string, args ...any) {
+		fmt.Fprintf(&b, "%-14s%s\n", name+":", printable.String(fmt.Sprintf(format, args...)))
+	}
+	row("mount point", "%s", r.MountPoint)
+	row("source", "%s", r.Source)
+	if !r.Alive {
+		row("process", "dead")
+		return b.String()
+	}
+	row("process", "%d, since %s", r.PID, r.Since.Local().Format(time.DateTime))
+	row("entries", "%d", r.Entries)
+	row("read", "%s, for which %s were fetched", humanize.IBytes(uint64(r.BytesRead)), humanize.IBytes(uint64(r.BytesFetched)))
+	row("cache", "%d hits, %d misses", r.CacheHits, r.CacheMisses)
+	row("retries", "%d", r.Retries)
+	row("errors", "%d", r.Errors)
+	for _, failure := range r.LastErrors {
+		fmt.Fprintf(&b, "  %s (%dx) %s\n", failure.Time.Local().Format(time.DateTime), failure.Count, printable.String(failure.Message))
+	}
+	return b.String()
+}

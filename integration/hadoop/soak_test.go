@@ -1,0 +1,157 @@
+package hadoop
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	. "github.com/harmount/harmount/integration/harness"
+	. "github.com/harmount/harmount/internal/hartest"
+)
+
+var (
+	soakTime = flag.Duration("soak", 0, "how long TestSoak lasts; it meets each fault at least once")
+	soakSeed = flag.Uint64("seed", 1, "for TestSoak's choice of faults and reads")
+)
+
+const (
+	soakTimeout     = 4 * time.Second
+	readersPerMount = 3
+	faultsPerRound  = 3
+)
+
+type soak struct {
+	*testing.T
+	cluster       *testCluster
+	local, remote string // two warehouses
+	generation    int
+	mounts        []*soakedMount
+}
+
+// TestSoak goes in rounds. Readers check every byte while faults are staged. Then,
+// with all healed, every read must succeed, and the daemons are weighed at rest.
+func TestSoak(t *testing.T) {
+	s := newSoak(t)
+	rng := rand.New(rand.NewPCG(*soakSeed, 0))
+	faults, rounds := s.faults(rng), 0
+	for start := time.Now(); time.Since(start) < *soakTime || rounds == 0; {
+		rng.Shuffle(len(faults), func(i, j int) { faults[i], faults[j] = faults[j], faults[i] })
+		for some := range slices.Chunk(faults, faultsPerRound) {
+			s.underLoad(rng, some)
+			s.atRest()
+			if rounds++; t.Failed() {
+				t.FailNow()
+			}
+		}
+	}
+	t.Logf("%d rounds, %d faults", rounds, rounds*faultsPerRound)
+	for _, m := range s.mounts {
+		m.conclude(t)
+	}
+}
+
+func newSoak(t *testing.T) *soak {
+	s := &soak{T: t, cluster: cluster(t), local: TempDir(t)}
+	s.remote = s.cluster.newDir(t)
+	s.publish("fixed.har")
+	s.publish("changing.har")
+	hdfs, webHDFS := "hdfs://Cluster5"+s.remote, "webhdfs://Cluster5"+s.remote
+	for _, m := range []*soakedMount{
+		{name: "local", args: []string{s.local + "/fixed.har"}},
+		{name: "local, replaced", args: []string{s.local + "/changing.har"}, mayFail: true, isStale: true},
+		{name: "local tree", args: []string{"--tree", s.local}, inside: "/changing.har", mayFail: true},
+		{name: "hdfs", args: []string{hdfs + "/fixed.har"}, mayFail: true},
+		{name: "webhdfs", args: []string{webHDFS + "/fixed.har"}, mayFail: true},
+		{name: "hdfs text", args: []string{"--text", hdfs + "/fixed.har"}, mayFail: true},
+		{name: "hdfs tree text", args: []string{"--tree", "--text", "--index-memory=1", hdfs}, inside: "/changing.har", mayFail: true},
+	} {
+		m.port, m.weights = FreePort(), map[string][]float64{}
+		m.mnt = Mount(t, append(m.args, "--cache-size=4MiB", fmt.Sprint("--timeout=", soakTimeout), "--metrics="+m.port)...)
+		s.mounts = append(s.mounts, m)
+	}
+	return s
+}
+
+// publish puts the current generation in both warehouses.
+func (s *soak) publish(name string) {
+	local, remote := s.local+"/"+name, s.remote+"/"+name
+	Check(s, Write(local+".new", slices.Values(generations()[s.generation].stored)))
+	s.cluster.do(s.T, "fs", "-put", "-d", local+".new", s.remote)
+	s.cluster.do(s.T, "fs", "-rm", "-r", "-f", remote)
+	s.cluster.do(s.T, "fs", "-mv", remote+".new", remote)
+	Check(s, AddChecksums(local+".new"))
+	Check(s, os.RemoveAll(local))
+	Check(s, os.Rename(local+".new", local))
+}
+
+func (s *soak) faults(rng *rand.Rand) []func() {
+	c := s.cluster
+	// Some outlast the timeout.
+	pause := func() { time.Sleep(time.Duration(rng.Int64N(int64(soakTimeout * 3 / 2)))) }
+	network := func(proxies []*Proxy, fault Fault) func() {
+		return func() { Inject(proxies, fault); pause(); Inject(proxies, Fault{}) }
+	}
+	replace := func() { s.generation = (s.generation + 1) % len(generations()); s.publish("changing.har") }
+	return []func(){
+		network(c.Proxies(), Fault{Refuse: true}),
+		network(c.NameNodes, Fault{Silent: true}),
+		network(c.DataNodes, Fault{Silent: true}),
+		network(c.DataNodes, Fault{CutAfter: 50_000}),
+		func() {
+			for _, nodes := range [][2]string{{"0", "1"}, {"1", "0"}} {
+				c.do(s.T, "standby", nodes[0])
+				c.do(s.T, "active", nodes[1])
+				time.Sleep(time.Second)
+			}
+		},
+		func() { Check(s, c.restartNameNode()) },
+		func() { c.do(s.T, "restart-datanode", fmt.Sprint(rng.IntN(len(c.DataNodePorts)))) },
+		replace, replace,
+	}
+}
+
+func (s *soak) underLoad(rng *rand.Rand, faults []func()) {
+	ctx, stop := context.WithCancel(context.Background())
+	var readers sync.WaitGroup
+	defer func() {
+		stop()
+		ended := make(chan struct{})
+		go func() { readers.Wait(); close(ended) }()
+		select {
+		case <-ended:
+		case <-time.After(time.Minute):
+			panic("a reader hangs") // which prints where
+		}
+	}()
+	for _, m := range s.mounts {
+		for range readersPerMount {
+			own := rand.New(rand.NewPCG(rng.Uint64(), 0))
+			readers.Go(func() {
+				for ctx.Err() == nil {
+					m.readAtRandom(ctx, s.T, own)
+				}
+			})
+		}
+	}
+	for _, fault := range faults {
+		time.Sleep(time.Second)
+		fault()
+	}
+}
+
+func (s *soak) atRest() {
+	time.Sleep(3 * time.Second) // for which a tree may show what was
+	for _, m := range s.mounts {
+		m.readAll(s.T, s.generation)
+	}
+	time.Sleep(time.Second)
+	for _, m := range s.mounts {
+		m.weigh(s.T)
+	}
+}
