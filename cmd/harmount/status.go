@@ -31,6 +31,8 @@ type report struct {
 	err error
 }
 
+func (r report) isUnknown() bool { return !r.Alive && !errors.Is(r.err, mount.ErrDead) }
+
 func statusCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
@@ -58,6 +60,9 @@ func gatherReports(given []string) ([]report, error) {
 		if errors.Is(r.err, fs.ErrPermission) {
 			return nil, fmt.Errorf("%w; only users who may enter a mount see its status", r.err)
 		}
+		if r.isUnknown() {
+			return nil, r.err
+		}
 		return []report{r}, nil
 	}
 
@@ -68,7 +73,7 @@ func gatherReports(given []string) ([]report, error) {
 		asking.Go(func() { all[i] = reportOn(entry) })
 	}
 	asking.Wait()
-	return slices.DeleteFunc(all, func(r report) bool { return !r.Alive && !errors.Is(r.err, mount.ErrDead) }), err
+	return slices.DeleteFunc(all, report.isUnknown), err
 }
 
 func reportOn(entry mount.Entry) report {

@@ -123,3 +123,14 @@ func TestChangesShowWithinThreeSeconds(t *testing.T) {
 		Equal(t, "nodes kept", nodes, 4)
 	})
 }
+
+// Both are called while a reader waits, perhaps for an error from that very store.
+func TestPeekAndPathLoadNoIndex(t *testing.T) {
+	_, s, v := open(t, 2, 1)
+	member := Must(view.Resolve(v, "0.har/f"))
+	Must(v.Read(member.Node, make([]byte, 1), 0))
+	Equal(t, "while loaded", fmt.Sprint(v.Peek(member.Node, make([]byte, 1)), " ", v.Path(member.Node)), "true 0.har/f")
+	Must(view.Resolve(v, "1.har/f"))
+	Equal(t, "once dropped", fmt.Sprint(v.Peek(member.Node, make([]byte, 1)), " ", v.Path(member.Node)), "false 0.har")
+	Equal(t, "loads", s.indexOpens.Load(), 2)
+}
