@@ -12,7 +12,9 @@ import (
 
 const (
 	firstRetryWindow = 200 * time.Millisecond
-	nextRetryWindow  = 10 * time.Millisecond // other readers of the page follow at once
+	nextRetryWindow  = 25 * time.Millisecond // other readers of the page follow at once
+	// One system call can read ahead again, ask for its page, and repeat both if the page is dropped meanwhile.
+	retriesPerThread = 4
 )
 
 // When a READ fails, the kernel asks again for the one page that each waiting
@@ -27,14 +29,14 @@ type timeout struct {
 	node, start, end uint64
 	err              error
 	until            time.Time
-	retried          []uint32 // threads, whose next read is a new one
+	retries          map[uint32]int // by thread, so that one which keeps trying gets through
 }
 
 func (t *timeouts) note(in *fuse.ReadIn, err error) {
 	if errors.Is(err, os.ErrDeadlineExceeded) {
 		t.mu.Lock()
 		defer t.mu.Unlock()
-		t.recent = append(t.recent, timeout{in.NodeId, in.Offset, in.Offset + uint64(in.Size), err, time.Now().Add(firstRetryWindow), nil})
+		t.recent = append(t.recent, timeout{in.NodeId, in.Offset, in.Offset + uint64(in.Size), err, time.Now().Add(firstRetryWindow), map[uint32]int{}})
 	}
 }
 
@@ -44,8 +46,9 @@ func (t *timeouts) repeated(in *fuse.ReadIn) error {
 	defer t.mu.Unlock()
 	t.recent = slices.DeleteFunc(t.recent, func(r timeout) bool { return time.Now().After(r.until) })
 	for i := range t.recent {
-		if r := &t.recent[i]; r.node == in.NodeId && r.start <= in.Offset && in.Offset < r.end && !slices.Contains(r.retried, in.Pid) {
-			r.retried, r.until = append(r.retried, in.Pid), time.Now().Add(nextRetryWindow)
+		if r := &t.recent[i]; r.node == in.NodeId && r.start < in.Offset+uint64(in.Size) && in.Offset < r.end && r.retries[in.Pid] < retriesPerThread {
+			r.retries[in.Pid]++
+			r.until = time.Now().Add(nextRetryWindow)
 			return r.err
 		}
 	}

@@ -21,7 +21,9 @@ func TestOnlyTheKernelsRetryIsRefused(t *testing.T) {
 		recent.note(read(6, 0, 1), os.ErrPermission)
 		hartest.Equal(t, "after a quick failure", recent.repeated(read(6, 0, 1)), nil)
 		hartest.Equal(t, "elsewhere in the file", recent.repeated(read(5, 8192, 1)), nil)
-		hartest.Equal(t, "the retry", recent.repeated(read(5, 4096, 1)), os.ErrDeadlineExceeded)
+		for range retriesPerThread {
+			hartest.Equal(t, "a retry", recent.repeated(read(5, 4096, 1)), os.ErrDeadlineExceeded)
+		}
 		hartest.Equal(t, "another waiter's", recent.repeated(read(5, 4096, 2)), os.ErrDeadlineExceeded)
 		hartest.Equal(t, "the reader's next read", recent.repeated(read(5, 4096, 1)), nil)
 		time.Sleep(2 * nextRetryWindow)

@@ -7,8 +7,10 @@ import (
 	"io"
 	"io/fs"
 	"iter"
+	"os"
 	"sort"
 	"sync"
+	"time"
 
 	"github.com/harmount/harmount/harfs/store"
 	"github.com/harmount/harmount/harfs/view"
@@ -24,6 +26,8 @@ type member struct {
 	fault  error
 
 	decoding sync.Mutex
+	timeout  error // the store's last, guarded by decoding
+	timedOut time.Time
 }
 
 type piece struct {
@@ -123,11 +127,23 @@ func (t *Text) piece(m *member, i int) ([]byte, error) {
 	if text := t.pieces.get(pieceKey{m, i}); text != nil {
 		return text, nil
 	}
+	asked := time.Now()
 	m.decoding.Lock()
 	defer m.decoding.Unlock()
 	if text := t.pieces.get(pieceKey{m, i}); text != nil {
 		return text, nil
 	}
+	if m.timedOut.After(asked) { // or those in the queue would each wait it out in turn
+		return nil, m.timeout
+	}
+	text, err := t.decodePiece(m, i)
+	if errors.Is(err, os.ErrDeadlineExceeded) {
+		m.timeout, m.timedOut = err, time.Now()
+	}
+	return text, err
+}
+
+func (t *Text) decodePiece(m *member, i int) ([]byte, error) {
 	first := i
 	for first > 0 && m.pieces[first-1].next == decode.NoResume {
 		first--
