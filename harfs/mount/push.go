@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	maxPushedFileSize = 256 << 10
+	maxPushedFileSize = 1 << 20
 	maxBatchBytes     = 4 << 20
 	maxBatchSpan      = 4 * maxWindow // entries looked at
 	// Together these stay below the kernel's least limit on background
