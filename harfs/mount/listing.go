@@ -15,21 +15,26 @@ func (f *fileSystem) ReadDir(_ <-chan struct{}, in *fuse.ReadIn, out *fuse.DirEn
 
 // ReadDirPlus sends attributes along, which saves a round trip for each stat or open.
 func (f *fileSystem) ReadDirPlus(_ <-chan struct{}, in *fuse.ReadIn, out *fuse.DirEntryList) fuse.Status {
-	if f.hasUnsized.Load() && f.pusher.isScanning(view.Node(in.NodeId), in.Pid) {
+	isScanning := f.pusher.isScanning(view.Node(in.NodeId), in.Pid)
+	if isScanning && f.hasUnsized.Load() {
 		f.sizeAhead(in)
 	}
+	pushable := 0
 	status := f.list(in, func(entry fuse.DirEntry, attr *view.Attr) bool {
 		if attr != nil && attr.Unsized {
 			f.hasUnsized.Store(true)
 		}
 		lookup := out.AddDirLookupEntry(entry)
 		if lookup != nil && attr != nil && !attr.Unsized && uint64(attr.Node) != f.heldLookup.Load() {
-			f.fillEntry(lookup, attr)
+			if f.fillEntry(lookup, attr); isPushable(attr) {
+				pushable++
+			}
 		}
-		return lookup != nil
+		// A scan's first reply is kept short, so that its files can be pushed while the kernel takes in the rest.
+		return lookup != nil && (!isScanning || in.Offset > 0 || pushable < trustedWindow)
 	})
-	if status.Ok() && len(out.Bytes()) == 0 {
-		f.pusher.afterListing(&in.InHeader)
+	if status.Ok() {
+		f.pusher.afterListing(in, pushable, len(out.Bytes()) == 0)
 	}
 	return status
 }

@@ -99,12 +99,23 @@ func (p *pusher) afterRead(in *fuse.InHeader) {
 	}
 }
 
-// afterListing is called while the request that ends a listing is still unanswered.
-func (p *pusher) afterListing(in *fuse.InHeader) {
+// afterListing is called while the request for a piece of a listing is still unanswered.
+func (p *pusher) afterListing(in *fuse.ReadIn, pushable int, isEnd bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if dir, s := p.scans.observeListing(view.Node(in.NodeId), in.Pid); dir != nil && p.rescuer.covers(in.Unique) {
-		p.advance(dir, 0, s)
+	dir := p.scans.observeListing(view.Node(in.NodeId), in.Pid)
+	if dir == nil || !p.rescuer.covers(in.Unique) {
+		return
+	}
+	switch first := dir.opening; {
+	case isEnd:
+		dir.opening = nil
+		p.advance(dir, 0, *first)
+	case in.Offset == 0:
+		dir.firstListed = pushable
+	case first.begun == nil && dir.firstListed > 0: // the kernel now knows the files of the first reply
+		first.begun = p.plan(dir, 0, min(dir.firstListed, trustedWindow))
+		go p.work(first.begun)
 	}
 }
 

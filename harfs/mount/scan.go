@@ -51,6 +51,10 @@ type dirScan struct {
 	repeats  int
 	span     int // past the highest position read
 
+	// Until a scan has listed it to the end: the first step, and how many files the first reply had.
+	opening     *step
+	firstListed int
+
 	// The kernel knows no file that it has not listed, or has listed without a size.
 	unlisted, unsized bool
 	listingTried      bool
@@ -112,12 +116,17 @@ func (d *scanDetector) observeRead(file *view.Attr, thread uint32) (*dirScan, st
 	return dir, step{window: window, nextWindow: window}
 }
 
-// observeListing records that a thread has listed a directory to its end.
-func (d *scanDetector) observeListing(node view.Node, thread uint32) (*dirScan, step) {
-	if d.dirs.Contains(node) || !d.spendTrust(thread) {
-		return nil, step{}
+// observeListing returns the directory if this listing is the start of its scan.
+func (d *scanDetector) observeListing(node view.Node, thread uint32) *dirScan {
+	dir, known := d.dirs.Peek(node)
+	if !known && d.spendTrust(thread) {
+		dir, known = d.forgetAndTrack(node), true
+		dir.opening = new(trustedStep)
 	}
-	return d.forgetAndTrack(node), trustedStep
+	if !known || dir.opening == nil {
+		return nil
+	}
+	return dir
 }
 
 var trustedStep = step{window: trustedWindow, nextWindow: trustedWindow, inOrder: true}
