@@ -1,10 +1,12 @@
 package harfs_test
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"io/fs"
 	"log"
+	"os"
 
 	"github.com/harmount/harmount/harfs"
 )
@@ -49,4 +51,28 @@ func ExampleArchive_readAt() {
 	_, err = file.(io.ReaderAt).ReadAt(word, 0)
 	fmt.Printf("%s %v\n", word, err)
 	// Output: Hello <nil>
+}
+
+func ExampleCreate() {
+	dir, _ := os.MkdirTemp("", "example")
+	defer os.RemoveAll(dir)
+	source, _ := harfs.Options{}.Locate("../docs")
+	target, _ := harfs.Options{}.Locate(dir + "/docs.har")
+
+	ctx := context.Background()
+	if err := harfs.Create(ctx, target, source, harfs.CreateOptions{}); err != nil {
+		fmt.Println(err)
+		return
+	}
+	archive, err := harfs.Options{}.OpenAt(target)
+	if err != nil {
+		fmt.Println(err)
+		return
+	}
+	defer archive.Close()
+	fmt.Println("verify:", archive.Verify(ctx, harfs.VerifyOptions{Against: &source}))
+	fmt.Println("extract:", archive.Extract(ctx, dir+"/copy", harfs.ExtractOptions{}))
+	// Output:
+	// verify: <nil>
+	// extract: <nil>
 }

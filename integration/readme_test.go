@@ -11,9 +11,10 @@ import (
 	. "github.com/harmount/harmount/internal/hartest"
 )
 
-// Each console block of the README is a transcript, and must be a true one.
+// Each console block of the README and the docs is a transcript, and must be a true one.
 func TestRootReadmeTranscripts(t *testing.T) {
-	blocks := regexp.MustCompile("(?s)```console\n(.*?)```").FindAllStringSubmatch(Read(t, Repository(), "README.md"), -1)
+	pages := Sh(t, "cat README.md docs/*.md").In(Repository()).OK()
+	blocks := regexp.MustCompile("(?s)```console\n(.*?)```").FindAllStringSubmatch(pages, -1)
 	if len(blocks) == 0 {
 		t.Fatal("the README has no transcript")
 	}
@@ -29,6 +30,6 @@ func TestRootReadmeTranscripts(t *testing.T) {
 				want += line
 			}
 		}
-		Equal(t, script, Sh(t, script).In(dir).OK(), want)
+		Equal(t, script, Cmd(t, "bash", "-ec", script).In(dir).OK(), want)
 	}
 }

@@ -47,7 +47,7 @@ func TestTextWithTools(t *testing.T) {
 		Mentions(t, Cmd(t, "ls", "-l", mnt).OK(), " cut\n")
 		wantEIO(t, mnt, "cut")
 	}
-	Mentions(t, Log(t), "/cut: cannot be decoded at byte 100000: it is cut short")
+	Mentions(t, Log(t), "/cut.gz: cannot be decoded at byte 100000: it is cut short")
 
 	for _, args := range [][]string{{archive, "d/a.log"}, {archive, "d/a.log.gz"}, {archive + "/d/a.log"}, {archive + "/d", "*.gz"}, {archive, "d/*.log"}, {archive, "d/a*"}} {
 		Equal(t, "by har", Cmd(t, "har", append([]string{"cat", "--text"}, args...)...).OK() == lines, true)

@@ -131,7 +131,7 @@ func rescue() {
 func refuseNewRequests() {
 	request := make([]byte, 2*maxRequestSize)
 	for {
-		switch _, err := unix.Read(rescuerFD, request); err { //nolint:errorlint // a bare errno
+		switch _, err := unix.Read(rescuerFD, request); err {
 		case nil:
 			refuse(binary.NativeEndian.Uint64(request[8:]))
 		case unix.EINTR:
