@@ -1,6 +1,7 @@
 package harfs
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -100,6 +101,12 @@ func (a *Archive) batches(filesByDir map[view.Node][]view.Node) (batches [][]vie
 	}
 	slices.SortFunc(batches, func(x, y []view.Node) int { return a.inPartOrder(x[0], y[0]) })
 	return batches
+}
+
+// inPartOrder compares two files by where their bytes lie.
+func (a *Archive) inPartOrder(x, y view.Node) int {
+	m, n := a.index.Node(a.members.id(x)), a.index.Node(a.members.id(y))
+	return cmp.Or(cmp.Compare(m.Part, n.Part), cmp.Compare(m.Offset, n.Offset))
 }
 
 // stream passes a file to use, one buffer at a time.

@@ -2,6 +2,7 @@ package harfs
 
 import (
 	"io/fs"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -18,12 +19,21 @@ type members struct {
 	root   index.ID
 	only   index.ID // the one file that the root shows, or 0 for all its children
 	guards []store.Access
+
+	nodes, bytes int64
 }
 
 func newMembers(a *Archive, top index.ID) *members {
 	m := &members{Archive: a, root: top}
 	if n := a.index.Node(top); !n.Dir {
 		m.root, m.only = n.Parent, top
+	}
+
+	if top == index.Root {
+		m.nodes, m.bytes = int64(a.index.Len()), a.index.Bytes
+	} else {
+		m.nodes = 1
+		m.countBelow(m.root)
 	}
 
 	m.guard(a.dir.info.Access)
@@ -41,6 +51,16 @@ func newMembers(a *Archive, top index.ID) *members {
 		m.guard(above.Access)
 	}
 	return m
+}
+
+func (m *members) countBelow(dir index.ID) {
+	first, count := m.children(dir)
+	for id := first; id < first+index.ID(count); id++ {
+		n := m.index.Node(id)
+		if m.nodes, m.bytes = m.nodes+1, m.bytes+min(n.Size, math.MaxInt64-m.bytes); n.Dir {
+			m.countBelow(id)
+		}
+	}
 }
 
 func (m *members) guard(access store.Access) {
@@ -155,4 +175,4 @@ func (m *members) Path(node view.Node) string {
 	return strings.TrimPrefix(m.index.Path(m.id(node))[len(m.index.Path(m.root)):], "/")
 }
 
-func (m *members) Totals() (nodes, bytes int64) { return int64(m.index.Len()), m.index.Bytes }
+func (m *members) Totals() (nodes, bytes int64) { return m.nodes, m.bytes }

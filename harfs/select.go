@@ -1,10 +1,8 @@
 package harfs
 
 import (
-	"cmp"
 	"path"
 
-	"github.com/harmount/harmount/harfs/view"
 	"github.com/harmount/harmount/index"
 )
 
@@ -82,10 +80,4 @@ func joinEach(dir string, paths []string) []string {
 		joined[i] = path.Join(dir, name)
 	}
 	return joined
-}
-
-// inPartOrder compares two files by where their bytes lie.
-func (a *Archive) inPartOrder(x, y view.Node) int {
-	m, n := a.index.Node(a.members.id(x)), a.index.Node(a.members.id(y))
-	return cmp.Or(cmp.Compare(m.Part, n.Part), cmp.Compare(m.Offset, n.Offset))
 }

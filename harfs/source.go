@@ -171,7 +171,7 @@ func adviseOnAccess(place store.Location, err error) error {
 }
 
 func errNoIndexFiles(place store.Location) error {
-	return fmt.Errorf("%s is not a Hadoop Archive: it has no %s or %s; name the directory that holds them",
+	return fmt.Errorf("%s is not a Hadoop Archive: it has no %s or %s; name the directory that holds them, or use --tree for the archives below it",
 		place, index.MasterFile, index.IndexFile)
 }
 

@@ -47,3 +47,12 @@ func TestRootMountFuse(t *testing.T) {
 	Sh(t, `/sbin/mount.fuse3 "$1" "$2" -n -o rw,nofail,_netdev,noauto,x-systemd.automount -t fuse.harmount`, Archive(t, File("f", "x")), mnt).OK()
 	Equal(t, "f", Read(t, mnt, "f"), "x")
 }
+
+func TestRootFstabLineForUsers(t *testing.T) {
+	mnt, _ := Fstab(t, Archive(t, manyFiles(1, 200)...), "harmount", "user,noauto,log=/dev/null")
+	Check(t, os.Chown(mnt, int(Alice.ID), -1))
+	Cmd(t, "mount", "--bind", mnt+"/../fstab", "/etc/fstab").OK()
+	defer Cmd(t, "umount", "/etc/fstab").OK()
+	got := Sh(t, `mount "$1"; cat $(seq -f "$1/000/%04g" 0 99) | wc -c; umount "$1"`, mnt).As(Alice).OK()
+	Equal(t, "bytes", got, "51200\n")
+}

@@ -3,6 +3,7 @@ package integration
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -62,6 +63,45 @@ func TestStatusOfADeadMount(t *testing.T) {
 	}
 }
 
+func TestStatusAndUnmountOfAStuckMount(t *testing.T) {
+	cmd, mnt := startForeground(t, "--tree", filepath.Dir(Archive(t, File("f", "x"))))
+	Eventually(t, "it answers", func() bool { return Cmd(t, "harmount", "status", mnt).Result().Code == 0 })
+	Check(t, os.Symlink("../"+filepath.Base(filepath.Dir(mnt))+"/mnt/", mnt+".link"))
+	Check(t, cmd.Process.Signal(syscall.SIGSTOP))
+	Mentions(t, Cmd(t, "harmount", "status", "mnt.link/a.har/f").In(filepath.Dir(mnt)).Result().Stdout, mnt+"\n", "dead")
+	Cmd(t, "harmount", "-u", mnt).OK()
+	Equal(t, "mounted", IsMounted(mnt), false)
+	Check(t, cmd.Process.Kill())
+	_ = cmd.Wait()
+}
+
+func TestStatusCountsOnlyWhatIsMounted(t *testing.T) {
+	archive := Archive(t, manyFiles(3, 10)...)
+	for inside, want := range map[string]int{"": 34, "/001": 11, "/001/0002": 2} {
+		Equal(t, inside, StatusOf(t, Mount(t, archive+inside)).Entries, want)
+	}
+}
+
+func TestStatusHasATreesWarnings(t *testing.T) {
+	archive := Archive(t, File("f", "x"))
+	Put(t, archive+"/.part-0.crc", "no checksums")
+	mnt := Mount(t, "--tree", filepath.Dir(archive))
+	Read(t, mnt, "a.har/f")
+	Mentions(t, StatusOf(t, mnt).LastErrors, "part-0 is read unchecked")
+}
+
+func TestRootStatusQuotesNoIndexToOthers(t *testing.T) {
+	NeedRoot(t)
+	archive := Raw(t, 1, "/ dir none 0 0 payroll \n")
+	Check(t, os.Chmod(archive+"/_index", 0o600))
+	mnt := Mount(t, "--tree", "-o", "allow_other", filepath.Dir(archive))
+	Cmd(t, "ls", mnt+"/a.har").As(Carol).Fails(2, "Input/output error")
+	carols := Cmd(t, "harmount", "status", mnt).As(Carol).OK()
+	Mentions(t, carols, "_index line 1: cannot be read")
+	Equal(t, "Carol sees a name", strings.Contains(carols, "payroll"), false)
+	Mentions(t, StatusOf(t, mnt).LastErrors, "payroll")
+}
+
 func TestRootStatusKeepsSecrets(t *testing.T) {
 	NeedRoot(t)
 	build := func(rootMode uint16) string {
@@ -74,6 +114,7 @@ func TestRootStatusKeepsSecrets(t *testing.T) {
 		Cmd(t, "harmount", "status", mnt).As(Carol).Fails(1, "permission denied")
 		Mentions(t, Cmd(t, "getfattr", "-n", "system.harmount.status", mnt).As(Carol).Result().Stderr, "Permission denied")
 	}
+	Cmd(t, "harmount", "-u", shared).As(Bob).Fails(1, "mounted by another user")
 	Equal(t, "Carol's list", Cmd(t, "harmount", "status", "--json").As(Carol).OK(), "[]\n")
 
 	Mentions(t, Cmd(t, "cat", shared+"/alices").As(Alice).Result().Stderr, "Input/output error")
@@ -96,6 +137,7 @@ func TestMetrics(t *testing.T) {
 	Equal(t, "metrics", fmt.Sprint(m["harmount_entries"], m["harmount_read_bytes_total"], m["harmount_errors_total"] > 0, m["go_goroutines"] > 0), "3 5 true true")
 
 	other := MountPoint(t)
+	Cmd(t, "harmount", "--metrics", "localhost", archive, other).Fails(2, "needs a port")
 	Cmd(t, "harmount", "--metrics", port, archive, other).Fails(1, "127.0.0.1:"+port, "already in use")
 	Equal(t, "mounted", IsMounted(other), false)
 }

@@ -22,7 +22,7 @@ func helperCommand(name string) *cobra.Command {
 				return err
 			}
 			if s.foreground || s.unmount {
-				return cli.Usagef("foreground and unmount are no options for mount(8)")
+				return cli.Usagef("foreground and unmount cannot be used through mount(8)")
 			}
 			return s.serve(args[0], args[1:])
 		},

@@ -23,10 +23,15 @@ SOURCE is a path, or a file://, hdfs://, webhdfs://, swebhdfs://, viewfs:// or
 har:// URL, and may go on inside the archive.
 With no MOUNTPOINT, foo.har mounts on a new ./foo, which is removed at unmount.
 
-In /etc/fstab the type is harmount, and every long flag is an option.
+In /etc/fstab the type is harmount, and every long flag is an option:
+
+    /data/foo.har /mnt/foo harmount allow_other,nofail,cache_size=1GiB 0 0
 
 harmount status shows the causes of errors. A background mount also logs them to
-~/.local/state/harmount/harmount.log, or for root to /var/log/harmount.log.`
+~/.local/state/harmount/harmount.log, or for root to /var/log/harmount.log.
+
+The exit code is 0 when done, 1 on failure and 2 on wrong usage. To list, extract,
+verify and create archives, see har. Packages put the manual in /usr/share/doc/harmount.`
 
 const examples = `  harmount foo.har /mnt/foo
   harmount foo.har/2015/01 january
@@ -47,9 +52,15 @@ type settings struct {
 	options     []string
 
 	isHelper, isSloppy bool // for mount(8)
+
+	server  *mount.Server
+	mounted chan struct{} // closed once that is set
 }
 
 func main() {
+	if os.Getenv("PATH") == "" { // mount(8) passes none on, and fusermount3 must be found
+		os.Setenv("PATH", "/usr/local/bin:/usr/bin:/bin")
+	}
 	if name := filepath.Base(os.Args[0]); strings.HasPrefix(name, helperPrefix) {
 		os.Exit(cli.Run(helperCommand(name)))
 	}
@@ -65,6 +76,7 @@ func newCommand() *cobra.Command {
 		Long:              description,
 		Example:           examples,
 		Args:              cobra.ArbitraryArgs,
+		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault), // file names, beside the commands
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 		RunE: func(_ *cobra.Command, args []string) error {
 			if err := s.applyMountOptions(flags); err != nil {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"strconv"
 	"strings"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/harmount/harmount/harfs/mount"
+	"github.com/harmount/harmount/internal/cli"
 )
 
 const scrapeTimeout = 30 * time.Second
@@ -20,6 +22,9 @@ const scrapeTimeout = 30 * time.Second
 func listenForMetrics(address string) (net.Listener, error) {
 	if !strings.Contains(address, ":") {
 		address = "127.0.0.1:" + address
+	}
+	if port, err := strconv.ParseUint(address[strings.LastIndexByte(address, ':')+1:], 10, 16); err != nil || port == 0 {
+		return nil, cli.Usagef("--metrics needs a port from 1 to 65535, as PORT or HOST:PORT")
 	}
 	listener, err := net.Listen("tcp", address)
 	if err != nil {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/harmount/harmount/harfs/mount"
 	"github.com/harmount/harmount/harfs/store"
+	"github.com/harmount/harmount/internal/parallel"
 )
 
 // A mountPoint that we made is removed after the unmount. It is locked until
@@ -91,16 +93,12 @@ func awaitRemoval(path string) {
 	if err != nil {
 		return
 	}
-	unlocked := make(chan struct{})
-	go func() {
-		_ = syscall.Flock(int(dir.Fd()), syscall.LOCK_SH)
-		dir.Close()
-		close(unlocked)
-	}()
-	select {
-	case <-unlocked:
-	case <-time.After(removalTimeout):
-	}
+	ctx, cancel := context.WithTimeout(context.Background(), removalTimeout)
+	defer cancel()
+	_, _ = parallel.Await(ctx, func() (struct{}, error) {
+		defer dir.Close()
+		return struct{}{}, syscall.Flock(int(dir.Fd()), syscall.LOCK_SH)
+	})
 }
 
 func openDirectory(path string) (*os.File, error) {

@@ -31,6 +31,7 @@ func (s *settings) serve(name string, mountPoint []string) error {
 		return cli.Exit(code)
 	}
 
+	s.mounted = make(chan struct{})
 	opened, err := s.open(name)
 	if err != nil {
 		return err
@@ -89,6 +90,8 @@ func (s *settings) start(opened source, dir string) (*mount.Server, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.server = server
+	close(s.mounted)
 	if scrapes != nil {
 		go func() { server.Warn(serveMetrics(scrapes, server)) }()
 	}

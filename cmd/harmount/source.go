@@ -47,7 +47,7 @@ func (s *settings) open(name string) (source, error) {
 
 func (s *settings) openStored(name string, options harfs.Options) (source, error) {
 	if s.tree {
-		options.Warn = func(err error) { s.mount.Report(err) } // set by the time that an archive is entered
+		options.Warn = func(err error) { <-s.mounted; s.server.Warn(err) } // only a reader enters an archive
 		t, err := tree.Open(name, options, s.indexBudget.Bytes)
 		if err != nil {
 			return source{}, err

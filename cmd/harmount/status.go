@@ -89,6 +89,9 @@ func printReports(reports []report, asJSON bool) (err error) {
 	for _, r := range reports {
 		texts = append(texts, r.String())
 	}
+	if len(texts) == 0 {
+		texts = []string{"no mount that you may enter\n"}
+	}
 	if asJSON {
 		err = json.NewEncoder(os.Stdout).Encode(reports)
 	} else {
@@ -110,7 +113,7 @@ func (r report) String() string {
 	row("mount point", "%s", r.MountPoint)
 	row("source", "%s", r.Source)
 	if !r.Alive {
-		row("process", "dead")
+		row("process", "dead or stuck")
 		return b.String()
 	}
 	row("process", "%d, since %s", r.PID, r.Since.Local().Format(time.DateTime))
@@ -120,7 +123,7 @@ func (r report) String() string {
 	row("retries", "%d", r.Retries)
 	row("errors", "%d", r.Errors)
 	for _, failure := range r.LastErrors {
-		fmt.Fprintf(&b, "  %s (%dx) %s\n", failure.Time.Local().Format(time.DateTime), failure.Count, printable.String(failure.Message))
+		fmt.Fprintf(&b, "  %s (uid %d, %dx) %s\n", failure.Time.Local().Format(time.DateTime), failure.UID, failure.Count, printable.String(failure.Message))
 	}
 	return b.String()
 }

@@ -4,32 +4,18 @@ import (
 	"context"
 	"os/exec"
 	"path/filepath"
-	"runtime"
+	"time"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
 
 	"github.com/harmount/harmount/harfs/view"
-	"github.com/harmount/harmount/internal/parallel"
 )
 
-// sizeAhead learns, on all cores, the sizes of the small files that one reply has room for.
-func (f *fileSystem) sizeAhead(in *fuse.ReadIn) {
-	const leastEntrySize, maxStoredSize = 160, 64 << 10
-	var nodes []view.Node
-	room := in.Size / leastEntrySize
-	_ = f.entries(in, position(in), func(attr *view.Attr) bool {
-		if attr.Unsized && attr.Size <= maxStoredSize {
-			nodes = append(nodes, attr.Node)
-		}
-		room--
-		return room > 0
-	})
-	// An error means that the store is failing, and the file's own reader will hear of it.
-	_ = parallel.Each(context.Background(), min(runtime.GOMAXPROCS(0), maxPushWorkers), nodes, func(_ context.Context, node view.Node, _ *struct{}) error {
-		_, err := f.view.Attr(node)
-		return err
-	})
-}
+// The shell lists the directory to expand the pattern. The name is not among its arguments, which every user can see.
+const (
+	listingScript  = `: "$DIRECTORY"/*.no-such-suffix`
+	listingTimeout = 5 * time.Second
+)
 
 // listIfScannedByName has the kernel list the directory of a file that is being
 // looked up, once enough of its files were read by name. That spares the rest
@@ -46,8 +32,10 @@ func (f *fileSystem) listIfScannedByName(file *view.Attr) {
 	defer f.heldLookup.Store(0)
 	if f.kernel.Flags64()&fuse.CAP_PARALLEL_DIROPS != 0 && f.pusher.wantsListing(file.Parent) {
 		f.server.InodeNotify(uint64(file.Parent), 0, 0) // drops any listing that the kernel has
-		ctx, cancel := context.WithTimeout(context.Background(), answerTimeout)
+		ctx, cancel := context.WithTimeout(context.Background(), listingTimeout)
 		defer cancel()
-		_ = exec.CommandContext(ctx, "ls", "-f", filepath.Join(f.dir, f.view.Path(file.Parent))).Run()
+		shell := exec.CommandContext(ctx, "/bin/sh", "-c", listingScript)
+		shell.Env = []string{"DIRECTORY=" + filepath.Join(f.dir, f.view.Path(file.Parent))}
+		_ = shell.Run()
 	}
 }

@@ -1,9 +1,13 @@
 package mount
 
 import (
+	"context"
+	"runtime"
+
 	"github.com/hanwen/go-fuse/v2/fuse"
 
 	"github.com/harmount/harmount/harfs/view"
+	"github.com/harmount/harmount/internal/parallel"
 )
 
 // "." and ".." come before a directory's own entries.
@@ -37,6 +41,25 @@ func (f *fileSystem) ReadDirPlus(_ <-chan struct{}, in *fuse.ReadIn, out *fuse.D
 		f.pusher.afterListing(in, pushable, len(out.Bytes()) == 0)
 	}
 	return status
+}
+
+// sizeAhead learns, on all cores, the sizes of the small files that one reply has room for.
+func (f *fileSystem) sizeAhead(in *fuse.ReadIn) {
+	const leastEntrySize, maxStoredSize = 160, 64 << 10
+	var nodes []view.Node
+	room := in.Size / leastEntrySize
+	_ = f.entries(in, position(in), func(attr *view.Attr) bool {
+		if attr.Unsized && attr.Size <= maxStoredSize {
+			nodes = append(nodes, attr.Node)
+		}
+		room--
+		return room > 0
+	})
+	// An error means that the store is failing, and the file's own reader will hear of it.
+	_ = parallel.Each(context.Background(), min(runtime.GOMAXPROCS(0), maxPushWorkers), nodes, func(_ context.Context, node view.Node, _ *struct{}) error {
+		_, err := f.view.Attr(node)
+		return err
+	})
 }
 
 func position(in *fuse.ReadIn) int { return int(max(in.Offset, dotEntries) - dotEntries) }

@@ -119,11 +119,23 @@ func (p *pusher) afterListing(in *fuse.ReadIn, pushable int, isEnd bool) {
 	}
 }
 
+// wantsListing reports, once, that a listing of a directory would pay. The kernel takes no page for a file it does not know.
 func (p *pusher) wantsListing(node view.Node) bool {
 	p.mu.Lock()
-	defer p.mu.Unlock()
 	dir, known := p.scans.dirs.Peek(node)
-	return known && dir.wantsListing(p.view)
+	if !known || !dir.isReadByName() {
+		p.mu.Unlock()
+		return false
+	}
+	affordable := dir.reads * entriesPerRead
+	p.mu.Unlock()
+
+	isSmall := true
+	_ = p.view.List(node, affordable, func(*view.Attr) bool { isSmall = false; return false })
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	dir.listingTried = isSmall
+	return isSmall
 }
 
 // isScanning reports whether a listing will be followed by reads of its files.
@@ -166,11 +178,15 @@ func (p *pusher) advance(dir *dirScan, from int, s step) {
 	dir.expect(b.next, following)
 }
 
-// plan queues up to window files.
+// plan queues up to window files. It lets go of the mutex between them, as a listing can wait for storage.
 func (p *pusher) plan(dir *dirScan, from, window int) *batch {
 	b := &batch{dir: dir, files: make([]push, 0, window), next: noPosition, finished: make(chan struct{})}
 	bytes := 0
+	p.mu.Unlock()
+	defer p.mu.Lock()
 	_ = p.view.List(dir.node, from, func(attr *view.Attr) bool {
+		p.mu.Lock()
+		defer p.mu.Unlock()
 		if !isPushable(attr) || dir.isCached(attr.Position) || p.held[attr.Node] || p.queued[attr.Node] != nil {
 			return attr.Position < from+maxBatchSpan
 		}
@@ -183,10 +199,8 @@ func (p *pusher) plan(dir *dirScan, from, window int) *batch {
 		p.queued[attr.Node] = &b.files[len(b.files)-1]
 		return true
 	})
-	if len(b.files) > 0 {
-		b.unbegun.Store(int32(len(b.files)))
-		b.unended.Store(int32(len(b.files)))
-	}
+	b.unbegun.Store(int32(len(b.files)))
+	b.unended.Store(int32(len(b.files)))
 	return b
 }
 

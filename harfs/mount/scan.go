@@ -146,18 +146,8 @@ func (d *dirScan) expect(position int, s step) {
 	d.expected[position] = s
 }
 
-// wantsListing reports, once, that files are being read by name in a directory
-// that the kernel has not listed. It takes no page for a file it does not know.
-func (d *dirScan) wantsListing(v view.View) bool {
-	if !d.unlisted && !d.unsized || d.listingTried || d.reads < minReadsForListing {
-		return false
-	}
-	d.listingTried = true
-	_ = v.List(d.node, d.reads*entriesPerRead, func(*view.Attr) bool {
-		d.listingTried = false // too large as yet
-		return false
-	})
-	return d.listingTried
+func (d *dirScan) isReadByName() bool {
+	return (d.unlisted || d.unsized) && !d.listingTried && d.reads >= minReadsForListing
 }
 
 func (d *dirScan) isCached(position int) bool { return d.cached.Bit(position) == 1 }

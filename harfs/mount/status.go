@@ -2,7 +2,6 @@ package mount
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -20,9 +19,6 @@ const (
 	maxXAttrSize = 64 << 10
 )
 
-// ErrDead is the cause of a failed Entry.Status when the process that served the mount is gone or stuck.
-var ErrDead = errors.New("its process is gone or does not answer")
-
 // Status is what a mount has done since it began.
 type Status struct {
 	PID   int       `json:"pid"`
@@ -38,12 +34,15 @@ type Status struct {
 	LastErrors []Failure `json:"last_errors"`
 }
 
-// StoreCounts are what lies below a view has done for it.
+// StoreCounts describe the traffic between a view and its storage.
 type StoreCounts struct {
+	// BytesFetched were asked of the disk or the cluster.
 	BytesFetched int64 `json:"bytes_fetched"`
-	CacheHits    int64 `json:"cache_hits"`
-	CacheMisses  int64 `json:"cache_misses"`
-	Retries      int64 `json:"retries"`
+	// CacheHits and CacheMisses count reads, by whether their first byte was in the cache.
+	CacheHits   int64 `json:"cache_hits"`
+	CacheMisses int64 `json:"cache_misses"`
+	// Retries counts the attempts at a cluster that followed a failed one.
+	Retries int64 `json:"retries"`
 }
 
 // Status returns the mount's counts and its last errors, whoever met them.
@@ -69,17 +68,12 @@ func (f *fileSystem) statusFor(caller fuse.Caller) (string, fuse.Status) {
 
 // Status asks the mount's process. It fails with fs.ErrPermission for a user who may not enter the mount.
 func (e Entry) Status() (status Status, err error) {
-	text := make([]byte, maxXAttrSize)
-	err = fs.ErrPermission
+	text, n, err := make([]byte, maxXAttrSize), 0, fs.ErrPermission
 	if e.isOpenTo(os.Geteuid()) {
-		err = ask(func() error {
-			n, err := unix.Getxattr(e.Dir, statusXAttr, text)
-			text = text[:max(n, 0)]
-			return err
-		})
+		n, err = ask(func() (int, error) { return unix.Getxattr(e.Dir, statusXAttr, text) })
 	}
 	if err == nil {
-		err = json.Unmarshal(text, &status)
+		err = json.Unmarshal(text[:n], &status)
 	}
 	if err != nil {
 		return status, fmt.Errorf("%s: %w", e.Dir, err)

@@ -9,6 +9,7 @@ import (
 	"iter"
 	"os"
 	"sort"
+	"strconv"
 	"sync"
 	"time"
 
@@ -59,22 +60,17 @@ func (t *Text) measure(file view.Node) (*member, error) {
 	if m, known := t.members.Get(file); known {
 		return m, nil
 	}
-	held, err := t.sizing.Get(file, func() (*member, int64, error) {
-		m, known := t.members.Get(file)
-		if known {
-			return m, 1, nil
+	m, err, _ := t.sizing.Do(strconv.FormatUint(uint64(file), 10), func() (any, error) {
+		if m, known := t.members.Get(file); known {
+			return m, nil
 		}
 		m, err := t.decodeWhole(file)
 		if err == nil {
 			t.members.Add(file, m)
 		}
-		return m, 1, err
+		return m, err
 	})
-	if err != nil {
-		return nil, err
-	}
-	defer held.Release()
-	return held.Value, nil
+	return m.(*member), err
 }
 
 func (t *Text) decodeWhole(file view.Node) (*member, error) {

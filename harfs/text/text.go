@@ -8,10 +8,10 @@ import (
 	"io"
 
 	lru "github.com/hashicorp/golang-lru/v2"
+	"golang.org/x/sync/singleflight"
 
 	"github.com/harmount/harmount/harfs/view"
 	"github.com/harmount/harmount/internal/decode"
-	"github.com/harmount/harmount/internal/lease"
 )
 
 // Text implements view.View, with the nodes of the view below it.
@@ -19,7 +19,7 @@ type Text struct {
 	view.View
 	stored  view.View
 	pieces  *pieces
-	sizing  *lease.Pool[view.Node, *member]
+	sizing  singleflight.Group
 	members *lru.Cache[view.Node, *member] // nil for a file that passes through
 }
 
@@ -31,7 +31,6 @@ func New(v view.View, budget int64) *Text {
 	members, _ := lru.New[view.Node, *member](maxMeasuredFiles) // fails only for a size below 1
 	return &Text{
 		View: Names(v, budget/8), stored: v, members: members, pieces: newPieces(budget - budget/8),
-		sizing: lease.NewPool[view.Node](0, func(*member) {}),
 	}
 }
 
@@ -132,6 +131,13 @@ func (t *Text) Peek(file view.Node, p []byte) bool {
 	if m == nil {
 		return known && t.View.Peek(file, p)
 	}
-	text := t.pieces.get(pieceKey{m, 0})
-	return m.fault == nil && len(text) == len(p) && copy(p, text) > 0
+	if m.fault != nil || m.size() != int64(len(p)) {
+		return false
+	}
+	for i := range m.pieces {
+		if int64(copy(p[m.start(i):], t.pieces.get(pieceKey{m, i}))) != m.pieces[i].end-m.start(i) {
+			return false
+		}
+	}
+	return true
 }

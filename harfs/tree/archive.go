@@ -46,18 +46,20 @@ func (t *Tree) ifLoaded(e *entry, use func(view.View)) {
 }
 
 // confirmVersion retires the entry of an archive that was entered and has changed since.
-func (t *Tree) confirmVersion(e *entry) {
+func (t *Tree) confirmVersion(e *entry) error {
 	asked := time.Now()
 	t.mu.Lock()
 	wasEntered := e.version != 0
 	t.mu.Unlock()
 	if !wasEntered {
-		return
+		return nil
 	}
 	// An archive that cannot be listed now is left as it is: that may be an outage.
-	if version, err := t.options.VersionAt(t.top.Join(e.path)); err == nil {
+	version, err := t.options.VersionAt(t.top.Join(e.path))
+	if err == nil {
 		t.settleVersion(e, version, asked)
 	}
+	return err
 }
 
 func (t *Tree) settleVersion(e *entry, version harfs.Version, asked time.Time) (isSame bool) {

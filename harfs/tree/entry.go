@@ -1,7 +1,10 @@
 package tree
 
 import (
+	"context"
+	"errors"
 	"hash/fnv"
+	"os"
 	"path"
 	"strings"
 	"sync"
@@ -10,6 +13,7 @@ import (
 	"github.com/harmount/harmount/harfs"
 	"github.com/harmount/harmount/harfs/store"
 	"github.com/harmount/harmount/harfs/view"
+	"github.com/harmount/harmount/internal/parallel"
 )
 
 const (
@@ -17,6 +21,8 @@ const (
 	freshness = 3 * time.Second
 	// A file written this recently will likely change again, and is checked at each use.
 	settlingTime = time.Minute
+	// After this the root keeps the attributes that it had.
+	rootPatience = time.Second
 )
 
 // An entry is one version of a file, a link or an archive, or else a directory.
@@ -138,10 +144,13 @@ func (t *Tree) current(e *entry) (*entry, error) {
 	if asked.Before(t.describe(e).Expires) {
 		return e, nil
 	}
-	info, err := t.top.Store.Stat(t.top.Path)
+	// The mount point itself must not fail, or it could not be unmounted, and every path leads through it.
+	ctx, cancel := context.WithTimeout(context.Background(), rootPatience)
+	defer cancel()
+	info, err := parallel.Await(ctx, func() (store.Info, error) { return t.top.Store.Stat(t.top.Path) })
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if err == nil && info.Mode.IsDir() { // else the mount point itself would fail, and could not be unmounted
+	if err == nil && info.Mode.IsDir() {
 		e.info = info
 	}
 	e.checked = asked
@@ -159,7 +168,9 @@ func (t *Tree) child(dir *entry, name string) (*entry, error) {
 		return e, nil
 	}
 	if e != nil {
-		t.confirmVersion(e)
+		if err := t.confirmVersion(e); errors.Is(err, os.ErrDeadlineExceeded) {
+			return nil, err
+		}
 	}
 	info, err := t.top.Store.Stat(t.top.Join(path.Join(dir.path, name)).Path)
 	if err != nil && !store.IsAbsent(err) {

@@ -32,7 +32,7 @@ type Tree struct {
 	top      store.Location
 	archives *lease.Pool[*entry, *harfs.Archive]
 
-	mu      sync.Mutex // never held during I/O
+	mu      sync.Mutex // never held while waiting for the store
 	entries map[uint64]*entry
 	next    uint64
 }

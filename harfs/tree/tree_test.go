@@ -24,6 +24,22 @@ import (
 type countingStore struct {
 	store.Local
 	indexOpens, calls atomic.Int32
+	isDown            atomic.Bool
+}
+
+func (s *countingStore) outage() error {
+	if !s.isDown.Load() {
+		return nil
+	}
+	time.Sleep(time.Minute)
+	return os.ErrDeadlineExceeded
+}
+
+func (s *countingStore) List(dir string) ([]store.Info, error) {
+	if err := s.outage(); err != nil {
+		return nil, err
+	}
+	return s.Local.List(dir)
 }
 
 func (s *countingStore) Connect(_, _, path string) (store.Location, error) {
@@ -32,6 +48,9 @@ func (s *countingStore) Connect(_, _, path string) (store.Location, error) {
 
 func (s *countingStore) Stat(path string) (store.Info, error) {
 	s.calls.Add(1)
+	if err := s.outage(); err != nil {
+		return store.Info{}, err
+	}
 	return s.Local.Stat(path)
 }
 
@@ -133,4 +152,19 @@ func TestPeekAndPathLoadNoIndex(t *testing.T) {
 	Must(view.Resolve(v, "1.har/f"))
 	Equal(t, "once dropped", fmt.Sprint(v.Peek(member.Node, make([]byte, 1)), " ", v.Path(member.Node)), "false 0.har")
 	Equal(t, "loads", s.indexOpens.Load(), 2)
+}
+
+func TestAnOutageIsWaitedOutOnce(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		_, s, v := open(t, 1, 0)
+		Must(view.Resolve(v, "0.har/f"))
+		time.Sleep(time.Hour)
+		s.isDown.Store(true)
+		start := time.Now()
+		Must(v.Attr(view.Root))
+		Must(v.Attr(view.Root))
+		_, _, err := v.Lookup(view.Root, "0.har")
+		Equal(t, "error", err, os.ErrDeadlineExceeded)
+		Equal(t, "wait", time.Since(start), time.Second+time.Minute)
+	})
 }

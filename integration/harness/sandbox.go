@@ -13,6 +13,8 @@ import (
 	"testing"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/harmount/harmount/harfs/mount"
 )
 
 const workVariable = "HARMOUNT_TEST_WORK"
@@ -117,6 +119,10 @@ func enterSandbox() error {
 	}
 	if err := unix.Mount("tmpfs", overlay, "tmpfs", 0, "mode=755"); err != nil {
 		return err
+	}
+	inherited, _ := mount.List() // harmount status would show them
+	for _, m := range inherited {
+		_ = unix.Unmount(m.Dir, unix.MNT_DETACH)
 	}
 	var users, groups string
 	for _, a := range []Account{Alice, Bob, Carol} {

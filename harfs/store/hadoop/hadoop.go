@@ -69,7 +69,7 @@ func (c *Client) Connect(scheme, host, name string) (place store.Location, err e
 		return place, fmt.Errorf("%s:// is not supported; use a path, or a file, hdfs, webhdfs, swebhdfs, viewfs or har URL", scheme)
 	}
 	if host == "" {
-		return place, fmt.Errorf("%s://%s names no NameNode, and nor does fs.defaultFS; write %[1]s://HOST:PORT%[2]s or set HADOOP_CONF_DIR", scheme, name)
+		return place, fmt.Errorf("%s://%s names no NameNode, and nor does fs.defaultFS; write %[1]s://HOST:PORT%[2]s or set HADOOP_CONF_DIR or --hadoop-conf", scheme, name)
 	}
 	s, err := c.store(p, host)
 	return store.Location{Store: s, Path: path.Clean(name)}, err

@@ -22,7 +22,8 @@ type Config struct {
 	// Client has all but the addresses, the dial functions and the Kerberos client.
 	Client hdfs.ClientOptions
 	// Login is called for each new connection, if the cluster uses Kerberos.
-	Login        func() (*krb.Client, error)
+	Login func() (*krb.Client, error)
+	// StallTimeout is how long a connection may stay silent.
 	StallTimeout time.Duration
 }
 

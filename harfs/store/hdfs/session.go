@@ -14,6 +14,7 @@ import (
 
 	"github.com/harmount/harmount/harfs/store"
 	"github.com/harmount/harmount/harfs/store/remote"
+	"github.com/harmount/harmount/internal/parallel"
 )
 
 const (
@@ -66,7 +67,7 @@ func (p place) closenessTo(want place) int {
 func (n *NameNode) connect(ctx context.Context, stall time.Duration) (*session, error) {
 	s := &session{stall: stall}
 	s.ctx, s.cancel = context.WithCancel(context.Background())
-	return remote.Await(ctx, func() (*session, error) {
+	return parallel.Await(ctx, func() (*session, error) {
 		err := n.handshake(s)
 		if err != nil || ctx.Err() != nil {
 			s.close()
@@ -178,7 +179,7 @@ func (s *session) moveTo(ctx context.Context, want place) error {
 		return err
 	case otherFile:
 		s.closeReader()
-		reader, err := remote.Await(ctx, func() (*hdfs.FileReader, error) { return s.client.Open(want.path) }) // it may call a KMS
+		reader, err := parallel.Await(ctx, func() (*hdfs.FileReader, error) { return s.client.Open(want.path) }) // it may call a KMS
 		if err != nil {
 			return err
 		}

@@ -62,7 +62,7 @@ type Store struct {
 	retries   atomic.Int64
 }
 
-// New returns a store whose URLs start with prefix.
+// New returns a store whose URLs start with prefix. To be written to, it needs servers that are all WritableServers.
 func New(prefix string, servers []Server, policy Policy) *Store {
 	return &Store{prefix: prefix, servers: servers, policy: policy}
 }

@@ -23,6 +23,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/harmount/harmount/harfs/store/remote"
+	"github.com/harmount/harmount/internal/parallel"
 )
 
 const maxConnections = 16
@@ -34,8 +35,10 @@ type Config struct {
 	TLS  bool
 	User string
 	// Kerberos says to log in at once, rather than when the server asks.
-	Kerberos     bool
-	Login        func() (*krb.Client, error)
+	Kerberos bool
+	// Login is called whenever a new delegation token is needed, and must be set.
+	Login func() (*krb.Client, error)
+	// StallTimeout is how long a connection may stay silent.
 	StallTimeout time.Duration
 }
 
@@ -163,7 +166,7 @@ func (n *NameNode) authenticated(ctx context.Context, r request) (*http.Request,
 	if !kerberos || query.Has("delegation") {
 		return req, nil
 	}
-	return remote.Await(ctx, func() (*http.Request, error) {
+	return parallel.Await(ctx, func() (*http.Request, error) {
 		client, err := n.config.Login()
 		if err != nil {
 			return nil, err

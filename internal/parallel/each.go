@@ -1,4 +1,4 @@
-// Package parallel spreads a list of small tasks over a few goroutines.
+// Package parallel runs work on other goroutines.
 package parallel
 
 import (
