@@ -84,9 +84,14 @@ func (f *fileSystem) fail(in *fuse.InHeader, err error) fuse.Status {
 }
 
 func (f *fileSystem) Lookup(_ <-chan struct{}, in *fuse.InHeader, name string, out *fuse.EntryOut) fuse.Status {
+	asked := question{node: in.NodeId, name: name}
+	if err := f.timeouts.repeated(asked, in.Pid); err != nil {
+		return f.fail(in, err)
+	}
 	attr, found, err := f.view.Lookup(view.Node(in.NodeId), name)
 	switch {
 	case err != nil:
+		f.timeouts.note(asked, err)
 		return f.fail(in, err)
 	case found && !f.people.admits(in.Caller, attr.Guards):
 		return fuse.EACCES
@@ -192,12 +197,12 @@ func (f *fileSystem) Flush(<-chan struct{}, *fuse.FlushIn) fuse.Status { return 
 // Read ignores interrupts: any handled signal in the reader causes one, and the
 // reader still wants its bytes.
 func (f *fileSystem) Read(_ <-chan struct{}, in *fuse.ReadIn, buf []byte) (fuse.ReadResult, fuse.Status) {
-	if err := f.timeouts.repeated(in); err != nil {
+	if err := f.timeouts.repeated(bytesOf(in), in.Pid); err != nil {
 		return nil, f.fail(&in.InHeader, err)
 	}
 	n, err := f.view.Read(view.Node(in.NodeId), buf[:in.Size], int64(in.Offset))
 	if err != nil {
-		f.timeouts.note(in, err)
+		f.timeouts.note(bytesOf(in), err)
 		return nil, f.fail(&in.InHeader, err)
 	}
 	f.bytesRead.Add(int64(n))

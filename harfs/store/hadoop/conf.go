@@ -5,6 +5,7 @@ import (
 	"encoding/xml"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"os/user"
@@ -99,7 +100,9 @@ func (c *conf) include(name string, fallback *element, depth int) error {
 	var root element
 	decoder := xml.NewDecoder(f)
 	decoder.CharsetReader = charset.NewReaderLabel
-	if err := decoder.Decode(&root); err != nil {
+	if err := decoder.Decode(&root); errors.Is(err, io.EOF) {
+		return fmt.Errorf("%s holds no XML", name)
+	} else if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
 	return c.apply(&root, filepath.Dir(name), depth)

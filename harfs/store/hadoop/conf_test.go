@@ -44,7 +44,8 @@ func TestSiteFiles(t *testing.T) {
 
 func TestBadSiteFiles(t *testing.T) {
 	for text, want := range map[string]string{
-		"<configuration>\n<property>":                                    "line 2",
+		"":                            "holds no XML",
+		"<configuration>\n<property>": "line 2",
 		`<configuration><include href="absent.xml"/></configuration>`:    "absent.xml",
 		`<configuration><include href="core-site.xml"/></configuration>`: "nested",
 	} {
