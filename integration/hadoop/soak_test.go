@@ -92,8 +92,8 @@ func (s *soak) publish(name string) {
 
 func (s *soak) faults(rng *rand.Rand) []func() {
 	c := s.cluster
-	// Some outlast the timeout.
-	pause := func() { time.Sleep(time.Duration(rng.Int64N(int64(soakTimeout * 3 / 2)))) }
+	// Some outlast two timeouts, which a reader must not wait for.
+	pause := func() { time.Sleep(time.Duration(rng.Int64N(int64(3 * soakTimeout)))) }
 	network := func(proxies []*Proxy, fault Fault) func() {
 		return func() { Inject(proxies, fault); pause(); Inject(proxies, Fault{}) }
 	}
@@ -142,12 +142,16 @@ func (s *soak) underLoad(rng *rand.Rand, faults []func()) {
 	for _, fault := range faults {
 		time.Sleep(time.Second)
 		fault()
+		for _, m := range s.mounts {
+			m.count(func() { m.healings = append(m.healings, time.Now()) })
+		}
 	}
 }
 
 func (s *soak) atRest() {
 	time.Sleep(3 * time.Second) // for which a tree may show what was
 	for _, m := range s.mounts {
+		m.healings = nil
 		m.readAll(s.T, s.generation)
 	}
 	time.Sleep(time.Second)

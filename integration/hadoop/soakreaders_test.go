@@ -24,12 +24,8 @@ import (
 	. "github.com/harmount/harmount/internal/hartest"
 )
 
-const (
-	// Readers, daemons and Hadoop share the cores.
-	schedulingSlack = 2 * time.Second
-	// Finding a file can take a request for each name, an index and a decoding, each of which may just make it.
-	requestsPerOpen = 4
-)
+// Readers, daemons and Hadoop share the cores.
+const schedulingSlack = 2 * time.Second
 
 type soakedMount struct {
 	name    string
@@ -43,7 +39,8 @@ type soakedMount struct {
 
 	mu                           sync.Mutex
 	files, bytes, errors, killed int
-	longestRead                  time.Duration
+	healings                     []time.Time
+	longestWait                  time.Duration
 }
 
 func (m *soakedMount) expected(generation int) map[string][]byte {
@@ -128,7 +125,7 @@ func (m *soakedMount) scan(ctx context.Context, t *testing.T, dir string, genera
 func (m *soakedMount) read(t *testing.T, name string, generations []int, off, length int) error {
 	start := time.Now()
 	f, err := os.Open(path.Join(m.mnt, m.inside, name))
-	m.checkTime(t, "opening "+name, time.Since(start), requestsPerOpen*soakTimeout)
+	m.checkTime(t, "opening "+name, start)
 	if err != nil {
 		return err
 	}
@@ -140,9 +137,8 @@ func (m *soakedMount) read(t *testing.T, name string, generations []int, off, le
 	for end := off + length; length < 0 || off < end; {
 		start := time.Now()
 		n, err := preadOnce(f, buffer, off)
-		took := time.Since(start)
-		m.checkTime(t, "reading "+name, took, soakTimeout)
-		m.count(func() { m.bytes, m.longestRead = m.bytes+n, max(m.longestRead, took) })
+		m.checkTime(t, "reading "+name, start)
+		m.count(func() { m.bytes += n })
 		if err != nil && err != io.EOF { //nolint:errorlint // it is not wrapped
 			return fmt.Errorf("%s at %d: %w", name, off, err)
 		}
@@ -169,10 +165,18 @@ func preadOnce(f *os.File, p []byte, off int) (int, error) {
 	return f.Read(p)
 }
 
-func (m *soakedMount) checkTime(t *testing.T, what string, took, limit time.Duration) {
-	if took > limit+schedulingSlack {
-		t.Errorf("%s: %s took %v", m.name, what, took)
-	}
+// checkTime starts the clock again when a fault ends, since one call may need several fetches, and meet the next fault too.
+func (m *soakedMount) checkTime(t *testing.T, what string, start time.Time) {
+	end := time.Now()
+	m.count(func() {
+		for _, until := range append(slices.Clone(m.healings), end) {
+			if wait := until.Sub(start); wait > 0 {
+				if start, m.longestWait = until, max(m.longestWait, wait); wait > soakTimeout+schedulingSlack {
+					t.Errorf("%s: %s took %v", m.name, what, wait)
+				}
+			}
+		}
+	})
 }
 
 func (m *soakedMount) killAReader(t *testing.T, rng *rand.Rand) {
@@ -182,7 +186,7 @@ func (m *soakedMount) killAReader(t *testing.T, rng *rand.Rand) {
 	_ = reader.Process.Kill()
 	start := time.Now()
 	_ = reader.Wait()
-	m.checkTime(t, "a killed reader's end", time.Since(start), requestsPerOpen*soakTimeout)
+	m.checkTime(t, "a killed reader's end", start)
 	m.count(func() { m.killed++ })
 }
 
@@ -205,8 +209,8 @@ func (m *soakedMount) weigh(t *testing.T) {
 // conclude compares the medians of the first and the last third of the rounds.
 func (m *soakedMount) conclude(t *testing.T) {
 	median := func(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
-	summary := fmt.Sprintf("%s: %d files, %d MiB, %d errors, %d readers killed, %d retries, longest read %v",
-		m.name, m.files, m.bytes>>20, m.errors, m.killed, StatusOf(t, m.mnt).Retries, m.longestRead.Round(time.Millisecond))
+	summary := fmt.Sprintf("%s: %d files, %d MiB, %d errors, %d readers killed, %d retries, longest wait %v",
+		m.name, m.files, m.bytes>>20, m.errors, m.killed, StatusOf(t, m.mnt).Retries, m.longestWait.Round(time.Millisecond))
 	for _, name := range slices.Sorted(maps.Keys(allowedGrowth)) {
 		all := m.weights[name]
 		early, late := median(all[:len(all)/3]), median(all[len(all)-len(all)/3:])
