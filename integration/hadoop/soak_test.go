@@ -71,7 +71,7 @@ func newSoak(t *testing.T) *soak {
 		{name: "hdfs text", args: []string{"--text", hdfs + "/fixed.har"}, mayFail: true},
 		{name: "hdfs tree text", args: []string{"--tree", "--text", "--index-memory=1", hdfs}, inside: "/changing.har", mayFail: true},
 	} {
-		m.port, m.weights = FreePort(), map[string][]float64{}
+		m.port, m.weights, m.longestWait = FreePort(), map[string][]float64{}, map[time.Duration]time.Duration{}
 		m.mnt = Mount(t, append(m.args, "--cache-size=4MiB", fmt.Sprint("--timeout=", soakTimeout), "--metrics="+m.port)...)
 		s.mounts = append(s.mounts, m)
 	}

@@ -24,8 +24,12 @@ import (
 	. "github.com/harmount/harmount/internal/hartest"
 )
 
-// Readers, daemons and Hadoop share the cores.
-const schedulingSlack = 2 * time.Second
+const (
+	// Readers, daemons and Hadoop share the cores.
+	schedulingSlack = 2 * time.Second
+	// The kernel first checks a name that it knows, and when that fails, joins whoever is looking it up afresh.
+	lookupTimeout = 2 * soakTimeout
+)
 
 type soakedMount struct {
 	name    string
@@ -40,7 +44,7 @@ type soakedMount struct {
 	mu                           sync.Mutex
 	files, bytes, errors, killed int
 	healings                     []time.Time
-	longestWait                  time.Duration
+	longestWait                  map[time.Duration]time.Duration // by its limit
 }
 
 func (m *soakedMount) expected(generation int) map[string][]byte {
@@ -125,7 +129,7 @@ func (m *soakedMount) scan(ctx context.Context, t *testing.T, dir string, genera
 func (m *soakedMount) read(t *testing.T, name string, generations []int, off, length int) error {
 	start := time.Now()
 	f, err := os.Open(path.Join(m.mnt, m.inside, name))
-	m.checkTime(t, "opening "+name, start)
+	m.checkTime(t, "opening "+name, start, lookupTimeout)
 	if err != nil {
 		return err
 	}
@@ -137,7 +141,7 @@ func (m *soakedMount) read(t *testing.T, name string, generations []int, off, le
 	for end := off + length; length < 0 || off < end; {
 		start := time.Now()
 		n, err := preadOnce(f, buffer, off)
-		m.checkTime(t, "reading "+name, start)
+		m.checkTime(t, "reading "+name, start, soakTimeout)
 		m.count(func() { m.bytes += n })
 		if err != nil && err != io.EOF { //nolint:errorlint // it is not wrapped
 			return fmt.Errorf("%s at %d: %w", name, off, err)
@@ -166,12 +170,12 @@ func preadOnce(f *os.File, p []byte, off int) (int, error) {
 }
 
 // checkTime starts the clock again when a fault ends, since one call may need several fetches, and meet the next fault too.
-func (m *soakedMount) checkTime(t *testing.T, what string, start time.Time) {
+func (m *soakedMount) checkTime(t *testing.T, what string, start time.Time, limit time.Duration) {
 	end := time.Now()
 	m.count(func() {
 		for _, until := range append(slices.Clone(m.healings), end) {
 			if wait := until.Sub(start); wait > 0 {
-				if start, m.longestWait = until, max(m.longestWait, wait); wait > soakTimeout+schedulingSlack {
+				if start, m.longestWait[limit] = until, max(m.longestWait[limit], wait); wait > limit+schedulingSlack {
 					t.Errorf("%s: %s took %v", m.name, what, wait)
 				}
 			}
@@ -186,7 +190,7 @@ func (m *soakedMount) killAReader(t *testing.T, rng *rand.Rand) {
 	_ = reader.Process.Kill()
 	start := time.Now()
 	_ = reader.Wait()
-	m.checkTime(t, "a killed reader's end", start)
+	m.checkTime(t, "a killed reader's end", start, lookupTimeout)
 	m.count(func() { m.killed++ })
 }
 
@@ -209,8 +213,8 @@ func (m *soakedMount) weigh(t *testing.T) {
 // conclude compares the medians of the first and the last third of the rounds.
 func (m *soakedMount) conclude(t *testing.T) {
 	median := func(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
-	summary := fmt.Sprintf("%s: %d files, %d MiB, %d errors, %d readers killed, %d retries, longest wait %v",
-		m.name, m.files, m.bytes>>20, m.errors, m.killed, StatusOf(t, m.mnt).Retries, m.longestWait.Round(time.Millisecond))
+	summary := fmt.Sprintf("%s: %d files, %d MiB, %d errors, %d readers killed, %d retries, longest read %.1f s, longest lookup %.1f s",
+		m.name, m.files, m.bytes>>20, m.errors, m.killed, StatusOf(t, m.mnt).Retries, m.longestWait[soakTimeout].Seconds(), m.longestWait[lookupTimeout].Seconds())
 	for _, name := range slices.Sorted(maps.Keys(allowedGrowth)) {
 		all := m.weights[name]
 		early, late := median(all[:len(all)/3]), median(all[len(all)-len(all)/3:])
