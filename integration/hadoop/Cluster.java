@@ -152,6 +152,17 @@ public class Cluster {
     }
   }
 
+  /** Hadoop would give it a new HTTP port, which no proxy stands before. */
+  private void restartDataNode(int i) throws Exception {
+    int webPort = cluster.getDataNodes().get(i).getInfoPort();
+    MiniDFSCluster.DataNodeProperties stopped = cluster.stopDataNode(i);
+    var itsConf = stopped.getClass().getDeclaredField("conf");
+    itsConf.setAccessible(true);
+    ((Configuration) itsConf.get(stopped)).set("dfs.datanode.http.address", "127.0.0.1:" + webPort);
+    cluster.restartDataNode(stopped, true);
+    awaitDataNodes();
+  }
+
   /** Waits until every NameNode knows where all blocks are. */
   private void awaitDataNodes() throws Exception {
     cluster.waitActive();
@@ -173,10 +184,7 @@ public class Cluster {
       case "active" -> cluster.transitionToActive(Integer.parseInt(words[1]));
       case "standby" -> cluster.transitionToStandby(Integer.parseInt(words[1]));
       case "restart-namenode" -> cluster.restartNameNode(Integer.parseInt(words[1]), false);
-      case "restart-datanode" -> {
-        cluster.restartDataNode(Integer.parseInt(words[1]), true);
-        awaitDataNodes();
-      }
+      case "restart-datanode" -> restartDataNode(Integer.parseInt(words[1]));
       case "await-datanodes" -> awaitDataNodes();
       case "block-token-lifetime" -> {
         for (int i = 0; i < nameNodes; i++) {
