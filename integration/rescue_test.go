@@ -55,6 +55,7 @@ func children(pid int) (pids []string) {
 func TestKillWhileAPushWaitsForAPage(t *testing.T) {
 	for _, requestsBetween := range []int{0, 20_000} {
 		mnt := MountPoint(t)
+		t.Cleanup(func() { Cmd(t, "harmount", "-u", mnt).Result() }) // which frees what a failure has left stuck
 		daemon := Cmd(t, "tests", serveStalled, Archive(t, manyFiles(1, 100)...), mnt)
 		said := Must(daemon.StdoutPipe())
 		Check(t, daemon.Start())

@@ -13,8 +13,8 @@ description: |
 depends: [fuse3]
 contents:
   - {src: bin/*, dst: /usr/bin/}
-  - {src: ../bin/harmount, dst: /usr/sbin/mount.harmount, type: symlink, file_info: {mode: 0777}}
-  - {src: ../bin/harmount, dst: /usr/sbin/mount.fuse.harmount, type: symlink, file_info: {mode: 0777}}
+  - {src: ../bin/harmount, dst: /usr/sbin/mount.harmount, type: symlink}
+  - {src: ../bin/harmount, dst: /usr/sbin/mount.fuse.harmount, type: symlink}
   - {src: lib/systemd/system/*, dst: /usr/lib/systemd/system/}
   - {src: share/man/man1/*, dst: /usr/share/man/man1/}
   - {src: share/doc/harmount, dst: /usr/share/doc/harmount, type: tree}
