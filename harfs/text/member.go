@@ -126,11 +126,11 @@ func (t *Text) piece(m *member, i int) ([]byte, error) {
 	asked := time.Now()
 	m.decoding.Lock()
 	defer m.decoding.Unlock()
+	if m.timedOut.After(asked) { // this reader has waited it out too, and must not again for this piece or its next
+		return nil, m.timeout
+	}
 	if text := t.pieces.get(pieceKey{m, i}); text != nil {
 		return text, nil
-	}
-	if m.timedOut.After(asked) { // or those in the queue would each wait it out in turn
-		return nil, m.timeout
 	}
 	text, err := t.decodePiece(m, i)
 	if errors.Is(err, os.ErrDeadlineExceeded) {
