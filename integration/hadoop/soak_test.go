@@ -67,7 +67,7 @@ func newSoak(t *testing.T) *soak {
 		{name: "local, replaced", args: []string{s.local + "/changing.har"}, mayFail: true, isStale: true},
 		{name: "local tree", args: []string{"--tree", s.local}, inside: "/changing.har", mayFail: true},
 		{name: "hdfs", args: []string{hdfs + "/fixed.har"}, mayFail: true},
-		{name: "hdfs, replaced", args: []string{hdfs + "/changing.har"}, mayFail: true, isStale: true},
+		{name: "webhdfs, replaced", args: []string{webHDFS + "/changing.har"}, mayFail: true, isStale: true},
 		{name: "webhdfs", args: []string{webHDFS + "/fixed.har"}, mayFail: true},
 		{name: "hdfs text", args: []string{"--text", hdfs + "/fixed.har"}, mayFail: true},
 		{name: "hdfs tree text", args: []string{"--tree", "--text", "--index-memory=1", hdfs}, inside: "/changing.har", mayFail: true},
