@@ -41,11 +41,13 @@ func TestTheHelperComesAndGoesWithAScan(t *testing.T) {
 }
 
 func TestAStalledMemberHoldsUpNoOtherReader(t *testing.T) {
-	server := startStallingServer(t)
-	Sh(t, "cat 000/000*").In(server.mnt).OK()
-	server.expect("stalled") // the helper has come to it
-	Equal(t, "bytes", Sh(t, "cat 000/001[1-9] 000/00[2-9]* | wc -c").In(server.mnt).OK(), fmt.Sprintln(89*512))
-	Equal(t, "errors", len(StatusOf(t, server.mnt).LastErrors), 0)
+	for _, hangs := range []string{"", "1"} {
+		server := startStallingServer(t, withHangingDisk+"="+hangs)
+		Sh(t, "cat 000/000*").In(server.mnt).OK()
+		server.expect("stalled") // read-ahead has come to it
+		Equal(t, "bytes", Sh(t, "cat 000/001[1-9] 000/00[2-9]* | wc -c").In(server.mnt).OK(), fmt.Sprintln(89*512))
+		Equal(t, "errors", len(StatusOf(t, server.mnt).LastErrors), 0)
+	}
 }
 
 func TestALibraryMountNeedsNoHelper(t *testing.T) {

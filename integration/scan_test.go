@@ -51,6 +51,8 @@ func TestReadAheadFollowsOnlyScans(t *testing.T) {
 		`ls; cat 1900 0100 0900`:             {3, 3},
 		`ls; cat 000[0-2]`:                   {4, 20},
 		`ls; cat 0[0-3]*`:                    {450, 1000},
+		`ls -l; cat 0[0-3]*`:                 {450, 1000},
+		`ls -l; du`:                          {0, 0},
 		`cat $(seq -f %04g 0 199)`:           {210, 800},
 		`ls; cat $(seq -f %04g 1999 -100 0)`: {20, 100},
 	} {
@@ -63,6 +65,18 @@ func TestReadAheadFollowsOnlyScans(t *testing.T) {
 			t.Errorf("%s: %d files are cached, want %d to %d", script, got, want[0], want[1])
 		}
 		Equal(t, "cached elsewhere", cachedFiles(t, mnt+"/001"), 0)
+	}
+}
+
+func TestAPageThatWasLoadedAheadEndsInZeros(t *testing.T) {
+	members := manyFiles(1, 500)
+	mnt := Mount(t, Archive(t, members...))
+	for _, m := range members {
+		f := Must(os.Open(filepath.Join(mnt, m.Path)))
+		page := Must(unix.Mmap(int(f.Fd()), 0, os.Getpagesize(), unix.PROT_READ, unix.MAP_SHARED))
+		Equal(t, m.Path, string(page), string(m.Data)+strings.Repeat("\x00", len(page)-len(m.Data)))
+		Check(t, unix.Munmap(page))
+		Check(t, f.Close())
 	}
 }
 
@@ -88,6 +102,7 @@ var scanners = []string{
 	`grep -rc x . & grep -rc x .`,
 	`tar cf - . | wc -c & find . -type f | xargs -P 3 -n 50 cat`,
 	`for d in *; do ls "$PWD/$d"/* | shuf; done | xargs -P 2 -n 200 cat`,
+	`du -s 00[0-4] & ls -l 00[5-9] & grep -rc x .`,
 	`printf '%s\n' 00{0..9}/0{000..199} | xargs cat`,
 }
 

@@ -18,8 +18,9 @@ import (
 
 // The test program doubles as one that mounts through the library, with a view that stalls.
 const (
-	serveStalling = "serve-stalling" // its first argument
-	withoutHelper = "HARMOUNT_TEST_NO_HELPER"
+	serveStalling   = "serve-stalling" // its first argument
+	withoutHelper   = "HARMOUNT_TEST_NO_HELPER"
+	withHangingDisk = "HARMOUNT_TEST_HANGING_DISK"
 
 	stalledMember = "000/0010" // a Read of this waits
 	stalledName   = "slow"     // so does a Lookup of this, in any directory
@@ -68,6 +69,14 @@ func (v stallingView) Read(ctx context.Context, file view.Node, p []byte, off in
 		}
 	}
 	return v.View.Read(ctx, file, p, off)
+}
+
+// Peek treats the member as remote storage would, or else as a local disk that hangs.
+func (v stallingView) Peek(file view.Node, p []byte) bool {
+	if v.Path(file) == stalledMember && (os.Getenv(withHangingDisk) == "" || v.stall(context.Background()) != nil) {
+		return false
+	}
+	return v.View.Peek(file, p)
 }
 
 func (v stallingView) Lookup(ctx context.Context, dir view.Node, name string) (view.Attr, bool, error) {

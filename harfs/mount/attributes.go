@@ -40,6 +40,9 @@ func (f *fileSystem) Lookup(interrupt <-chan struct{}, in *fuse.InHeader, name s
 	case err != nil:
 		return f.fail(r, err)
 	case found:
+		if attr.Mode.IsRegular() {
+			f.readAhead.FileFound(attr.Node)
+		}
 		f.fillEntry(out, &attr, f.mayCacheNames(gate))
 	case f.canChange || !f.mayCacheNames(gate):
 		return fuse.ENOENT
@@ -83,7 +86,7 @@ func (f *fileSystem) Access(interrupt <-chan struct{}, in *fuse.AccessIn) fuse.S
 }
 
 func (f *fileSystem) fillEntry(out *fuse.EntryOut, attr *view.Attr, mayCacheName bool) {
-	out.NodeId = uint64(attr.Node)
+	out.NodeId, out.Generation = uint64(attr.Node), f.generation
 	f.fillAttr(&out.Attr, attr)
 	out.SetAttrTimeout(f.attrTimeout(attr))
 	if mayCacheName {

@@ -68,7 +68,7 @@ func (c *connection) handshake() error {
 	if err := unix.SetNonblock(c.fd, true); err != nil {
 		return err
 	}
-	request, err := c.next()
+	request, err := c.receive(func([]byte) bool { return false })
 	if err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@ package mount
 import (
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"sync/atomic"
 	"time"
 
@@ -28,6 +29,8 @@ type fileSystem struct {
 	hasHiddenCallers atomic.Bool // see gate.go
 
 	readAhead *readahead.ReadAhead
+	// With this in every inode, a file handle from another mount, as an NFS client may hold, opens nothing here.
+	generation uint64
 
 	since       time.Time
 	root        atomic.Pointer[view.Attr] // as the kernel last saw it
@@ -43,6 +46,7 @@ func newFileSystem(v view.View, root *view.Attr, c *connection, options Options)
 		policy:        access.Policy{Shared: options.AllowOther, UID: options.UID, GID: options.GID, Umask: options.Umask},
 		connection:    c,
 		canChange:     root.Changing || !root.Expires.IsZero(),
+		generation:    uint64(rand.Uint32()),
 		since:         time.Now(),
 		journal:       &journal{report: options.Report, advise: options.Advise},
 		storeCounts:   options.StoreCounts,

@@ -3,6 +3,7 @@ package mount
 import (
 	"github.com/hanwen/go-fuse/v2/fuse"
 
+	"github.com/harmount/harmount/harfs/mount/internal/readahead"
 	"github.com/harmount/harmount/harfs/view"
 )
 
@@ -32,22 +33,45 @@ func (f *fileSystem) ReadDirPlus(interrupt <-chan struct{}, in *fuse.ReadIn, out
 	if err != nil {
 		return f.fail(r, err)
 	}
+	mayCacheNames := f.mayCacheNames(gate)
+	if r.isReadAhead && readahead.IsBatchOffset(in.Offset) {
+		f.listBatch(r, in.Offset, out, mayCacheNames)
+		return fuse.OK
+	}
 	listing, err := f.listingFor(r, in)
 	if err != nil {
 		return f.fail(r, err)
 	}
 	if !r.isReadAhead && in.Offset == 0 {
-		f.readAhead.DirectoryListed(r.node)
+		f.readAhead.DirectoryListed(r, r.node)
 	}
-	mayCacheNames := f.mayCacheNames(gate)
+	if r.isReadAhead && positionAt(in.Offset) >= listing.Len() {
+		f.readAhead.HelperListed(r.node)
+	}
 	return f.list(r, listing, in.Offset, func(entry fuse.DirEntry, attr *view.Attr) bool {
 		lookup := out.AddDirLookupEntry(entry)
-		// An entry that is left with node 0 gives only the name, and a LOOKUP fetches the rest.
 		if lookup != nil && attr != nil && !attr.Unsized && !f.lacksGate(attr) {
-			f.fillEntry(lookup, attr, mayCacheNames)
+			f.fillListed(lookup, attr, f.readAhead.Use(attr), mayCacheNames)
 		}
 		return lookup != nil
 	})
+}
+
+func (f *fileSystem) listBatch(r *request, offset uint64, out *fuse.DirEntryList, mayCacheNames bool) {
+	for entry := range f.readAhead.Batch(r.node, offset) {
+		lookup := out.AddDirLookupEntry(fuse.DirEntry{Name: entry.Name, Mode: fuse.S_IFREG, Ino: entry.Inode, Off: entry.Offset})
+		if lookup == nil {
+			return
+		}
+		f.fillListed(lookup, entry.Attr, entry.Use, mayCacheNames)
+	}
+}
+
+// fillListed may leave an entry with node 0. That gives only the name, and a LOOKUP fetches the rest.
+func (f *fileSystem) fillListed(out *fuse.EntryOut, attr *view.Attr, use readahead.Use, mayCacheName bool) {
+	if use != readahead.NameOnly {
+		f.fillEntry(out, attr, mayCacheName && use == readahead.Open)
+	}
 }
 
 // list passes the entries from an offset on to add, until that returns false. "." and ".." come without an Attr.

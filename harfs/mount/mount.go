@@ -101,8 +101,6 @@ func serve(v view.View, root *view.Attr, fd int, dir string, options Options) (*
 	}
 	c := newConnection(fd)
 	s := &Server{files: newFileSystem(v, root, c, options), device: entry.Device, done: make(chan struct{})}
-	s.files.readAhead = readahead.New(v, dir, entry.Device, s.Warn)
-	c.isReadAhead = s.files.isReadAhead
 	c.protocol = fuse.NewProtocolServer(s.files, &fuse.MountOptions{
 		MaxWrite:      maxRequestSize,
 		MaxBackground: maxBackgroundRequests,
@@ -111,6 +109,12 @@ func serve(v view.View, root *view.Attr, fd int, dir string, options Options) (*
 	if err := c.handshake(); err != nil {
 		return nil, errors.Join(err, unix.Close(fd))
 	}
+	helped := readahead.Mount{View: v, Dir: dir, Device: entry.Device, Warn: s.Warn}
+	if c.storesSafely() {
+		helped.Store = s.files.store
+	}
+	s.files.readAhead = readahead.New(helped)
+	c.isReadAhead = s.files.isReadAhead
 	ctx, cancel := context.WithCancel(context.Background())
 	var helping sync.WaitGroup
 	if hasHelper.Load() {

@@ -50,7 +50,7 @@ func (f *fileSystem) Read(interrupt <-chan struct{}, in *fuse.ReadIn, buf []byte
 	}
 	f.bytesRead.Add(int64(n))
 	if in.Offset == 0 && r.kind == cachedRead && !r.isReadAhead {
-		f.readAhead.FileRead(r.node)
+		f.readAhead.FileRead(r, r.node)
 	}
 	return fuse.ReadResultData(buf[:n]), fuse.OK
 }

@@ -5,10 +5,11 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"strings"
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/harmount/harmount/internal/nofollow"
 )
 
 // Opening does not block, in case a FIFO has taken the file's place.
@@ -91,29 +92,12 @@ func startWriteback(f *os.File) {
 	_ = unix.SyncFileRange(int(f.Fd()), 0, 0, unix.SYNC_FILE_RANGE_WRITE)
 }
 
-// openWithoutLinks goes step by step, as openat2 is missing before Linux 5.6.
 func openWithoutLinks(path string, flags int) (int, error) {
-	steps := strings.Split("/."+strings.TrimSuffix(path, "/"), "/")[1:]
-	steps[0] = "/"
-	dir := unix.AT_FDCWD
-	for i, name := range steps {
-		stepFlags := unix.O_PATH | unix.O_DIRECTORY
-		if i == len(steps)-1 {
-			stepFlags = flags
-		}
-		fd, err := unix.Openat(dir, name, stepFlags|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
-		if dir != unix.AT_FDCWD {
-			_ = unix.Close(dir)
-		}
-		if errors.Is(err, unix.ELOOP) {
-			err = ErrLink
-		}
-		if err != nil {
-			return 0, err
-		}
-		dir = fd
+	fd, err := nofollow.Open(path, flags)
+	if errors.Is(err, unix.ELOOP) {
+		err = ErrLink
 	}
-	return dir, nil
+	return fd, err
 }
 
 func addHostDetails(info *Info, stat fs.FileInfo) fileState {

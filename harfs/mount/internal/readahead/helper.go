@@ -1,117 +1,142 @@
 package readahead
 
 import (
-	"bufio"
-	"encoding/gob"
-	"fmt"
+	"bytes"
+	"encoding/binary"
+	"errors"
 	"os"
 	"runtime"
-	"strings"
+	"sync"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/harmount/harmount/internal/nofollow"
 )
 
 const helperName = "fuse-readahead"
 
-// A setup is the first message to the helper, and all others are orders.
-type setup struct {
-	Dir    string
+// An order is one message to the helper. The directory's path follows it.
+type order struct {
 	Device uint64
+	Offset uint64 // at which to read the batch, or 0 if listing the directory does it all
+	List   bool
+	// The kernel goes through all of a cached listing to find an offset, so that of a large directory is dropped first.
+	DropListing bool
 }
 
-// An order has the helper work in one directory.
-type order struct {
-	Dir   string // from the mount's root
-	List  bool
-	Files []string
-}
+// helperThreads is how many orders are carried out at once.
+func helperThreads() int { return min(runtime.NumCPU(), 4) }
 
 // IsHelper reports whether this process was started as the helper.
 func IsHelper() bool { return len(os.Args) == 1 && os.Args[0] == helperName }
 
 // RunHelper carries out the orders on standard input, until that ends.
 func RunHelper() {
-	runtime.LockOSThread()                                     // the mount knows our requests by the thread that they come from
 	_ = os.WriteFile("/proc/self/comm", []byte(helperName), 0) // ps would show "exe"
-	fmt.Println(unix.Gettid())
+	var threads sync.WaitGroup
+	for range helperThreads() {
+		threads.Go(takeOrders)
+	}
+	threads.Wait()
+}
 
-	orders := gob.NewDecoder(bufio.NewReader(os.Stdin))
-	var mount setup
-	if orders.Decode(&mount) != nil {
+func takeOrders() {
+	runtime.LockOSThread() // the mount knows our requests by the thread that they come from
+	if binary.Write(os.Stdout, binary.NativeEndian, uint32(unix.Gettid())) != nil {
 		return
 	}
-	buffer := make([]byte, 128<<10)
+	message, entries := make([]byte, 64<<10), make([]byte, 64<<10)
 	for {
-		var next order
-		if orders.Decode(&next) != nil {
+		size, err := unix.Read(unix.Stdin, message)
+		if errors.Is(err, unix.EINTR) {
+			continue
+		}
+		var o order
+		used, err := binary.Decode(message[:max(size, 0)], binary.NativeEndian, &o)
+		if err != nil {
 			return
 		}
-		next.carryOut(mount, buffer)
+		if dir, err := o.open(string(message[used:size])); err == nil {
+			o.carryOut(dir, entries)
+			_ = unix.Close(dir) // anything that stayed open could keep the mount busy
+		}
 	}
 }
 
-// carryOut passes over whatever fails. A reader will meet the same error, and
-// report it. Nothing stays open between orders, as that could keep the mount busy.
-func (o *order) carryOut(mount setup, buffer []byte) {
-	dir, err := mount.open(o.Dir)
-	if err != nil {
+// carryOut passes over whatever fails. A reader will meet the same error, and report it.
+func (o *order) carryOut(dir int, buffer []byte) {
+	for size := 1; o.List && size > 0; {
+		size, _ = unix.Getdents(dir, buffer)
+	}
+	if o.Offset == 0 {
 		return
 	}
-	defer unix.Close(dir)
-	if o.List {
-		list(dir, buffer)
+	if o.DropListing {
+		_ = unix.Fadvise(dir, 0, 0, unix.FADV_DONTNEED)
 	}
+	if _, err := unix.Seek(dir, int64(o.Offset), unix.SEEK_SET); err == nil {
+		pull(dir, readBatch(dir, buffer))
+	}
+}
+
+// readBatch lists a batch to its end, and returns the files that the mount has not stored.
+func readBatch(dir int, buffer []byte) (missing []string) {
+	for {
+		size, _ := unix.Getdents(dir, buffer)
+		if size <= 0 {
+			return missing
+		}
+		for entries := buffer[:size]; len(entries) > 0; {
+			var layout unix.Dirent
+			offset := binary.NativeEndian.Uint64(entries[unsafe.Offsetof(layout.Off):])
+			length := binary.NativeEndian.Uint16(entries[unsafe.Offsetof(layout.Reclen):])
+			if offset&pullBit != 0 {
+				name, _, _ := bytes.Cut(entries[unsafe.Offsetof(layout.Name):length], []byte{0})
+				missing = append(missing, string(name))
+			}
+			if offset&lastBit != 0 {
+				return missing
+			}
+			entries = entries[length:]
+		}
+	}
+}
+
+// pull has the kernel read files, as any program could.
+func pull(dir int, names []string) {
 	// The kernel has few places for READs that nobody waits for, and readers need
 	// some. So each group of files waits for the first of the group before.
-	const groupSize = 8
+	groupSize := 8 / helperThreads()
 	previous := -1
-	for i, name := range o.Files {
+	for i, name := range names {
 		file, err := unix.Openat(dir, name, unix.O_RDONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK, 0)
 		if err != nil {
 			continue
 		}
 		_ = unix.Fadvise(file, 0, 0, unix.FADV_WILLNEED) // which sends the READs
 		if i%groupSize == 0 {
-			waitFor(previous, buffer)
+			waitFor(previous)
 			previous = file
 		} else {
 			_ = unix.Close(file)
 		}
 	}
-	waitFor(previous, buffer)
+	waitFor(previous)
 }
 
-func waitFor(file int, buffer []byte) {
+func waitFor(file int) {
 	if file >= 0 {
-		_, _ = unix.Read(file, buffer[:1])
+		_, _ = unix.Read(file, make([]byte, 1))
 		_ = unix.Close(file)
 	}
 }
 
-func list(dir int, entries []byte) {
-	open, err := unix.Openat(dir, ".", unix.O_RDONLY|unix.O_DIRECTORY, 0)
-	if err != nil {
-		return
-	}
-	defer unix.Close(open)
-	for size := 1; size > 0 && err == nil; {
-		size, err = unix.Getdents(open, entries)
-	}
-}
-
-// open follows no link below the root, in case a directory of a tree has just been replaced by one.
-func (mount setup) open(path string) (dir int, err error) {
-	const flags = unix.O_PATH | unix.O_DIRECTORY | unix.O_NOFOLLOW
-	dir, err = unix.Open(mount.Dir, flags, 0)
-	for name := range strings.FieldsFuncSeq(path, func(c rune) bool { return c == '/' }) {
-		if err == nil {
-			parent := dir
-			dir, err = unix.Openat(parent, name, flags, 0)
-			_ = unix.Close(parent)
-		}
-	}
+// open follows no link, in case a directory of a tree has just been replaced by one.
+func (o *order) open(path string) (int, error) {
+	dir, err := nofollow.Open(path, unix.O_RDONLY|unix.O_DIRECTORY)
 	var stat unix.Stat_t
-	if err == nil && (unix.Fstat(dir, &stat) != nil || stat.Dev != mount.Device) {
+	if err == nil && (unix.Fstat(dir, &stat) != nil || stat.Dev != o.Device) {
 		_ = unix.Close(dir)
 		return 0, unix.EXDEV // the mount has been moved or covered
 	}

@@ -11,10 +11,10 @@ import (
 )
 
 // A scan is three misses in a row in depth-first order, forwards or backwards,
-// by whichever threads. There are scans of files, and scans of directories alone.
+// by whichever threads. There are scans of contents, of attributes and of listings.
 //
 // A scan gets a window of 4 files. The file just before a window is left out as
-// a marker, as the kernel does with PG_readahead. Its READ shows that the reader
+// a marker, as the kernel does with PG_readahead. Its miss shows that the reader
 // has come that far, and orders the next window, which is half of all that the
 // scan has had so far. So read-ahead stops when the reader does.
 const (
@@ -28,6 +28,8 @@ const (
 	maxUnsized = 64 << 10
 	// In a window of directories, this many entries count as one file.
 	entriesPerFile = 4
+	// A directory is large if it has more entries than this.
+	largeDirectory = 2048
 	// A directory is listed if it has no more than this many entries for each that is ordered.
 	maxListedPerOrdered = 32
 )
@@ -41,6 +43,10 @@ const (
 	maxScatteredWindow                         = 32
 )
 
+// On its way to a file's contents a reader lists directories and looks the file
+// up. So a miss counts only after this many with none for a later need between.
+const missesOnTheWay = 4
+
 const (
 	// What was loaded longer ago than this may have left the kernel's cache.
 	memoryTime = 10 * time.Second
@@ -49,30 +55,42 @@ const (
 	rememberedScans       = 1024
 )
 
-// A planner turns misses of the kernel's cache into orders for the helper.
+// A planner turns misses of the kernel's cache into batches for the helper.
 type planner struct {
 	view view.View
-	send func(order)
+	send func(*batch)
 
 	dirs     *simplelru.LRU[view.Node, *directory]
-	scans    *simplelru.LRU[view.Node, scan] // by the node at which each will miss next
-	misses   int                             // of files, since the last pause
+	scans    *simplelru.LRU[miss, scan] // by where each will miss next
+	misses   [needs]int                 // of files, since the last pause
+	streaks  [needs]int                 // misses since the last for a later need
 	lastMiss time.Time
 }
 
 // A directory is what the kernel has of one, or has been ordered to load.
 type directory struct {
 	isListed       bool
-	loaded         big.Int // a bit for each position
-	files, misses  int
+	files          [needs]fileSet
 	lastConsidered time.Time
 }
 
-func (d *directory) isLoaded(position int) bool { return d.loaded.Bit(position) == 1 }
+// A fileSet is the files of a directory for which one need has been met.
+type fileSet struct {
+	positions     big.Int
+	count, misses int
+}
 
-func (d *directory) setLoaded(position int) {
-	d.loaded.SetBit(&d.loaded, position, 1)
-	d.files++
+func (d *directory) isLoaded(position int, n need) bool {
+	return d.files[n].positions.Bit(position) == 1
+}
+
+func (d *directory) setLoaded(position int, n need) {
+	for i := attributes; i <= n; i++ {
+		if set := &d.files[i]; !d.isLoaded(position, i) {
+			set.positions.SetBit(&set.positions, position, 1)
+			set.count++
+		}
+	}
 }
 
 // A scan is a reader that may be going through the view in order.
@@ -82,10 +100,10 @@ type scan struct {
 	ordered int
 }
 
-func newPlanner(v view.View, send func(order)) *planner {
+func newPlanner(v view.View, send func(*batch)) *planner {
 	// NewLRU fails only for a size below 1.
 	dirs, _ := simplelru.NewLRU[view.Node, *directory](rememberedDirectories, nil)
-	scans, _ := simplelru.NewLRU[view.Node, scan](rememberedScans, nil)
+	scans, _ := simplelru.NewLRU[miss, scan](rememberedScans, nil)
 	return &planner{view: v, send: send, dirs: dirs, scans: scans}
 }
 
@@ -101,44 +119,51 @@ func (p *planner) directory(node view.Node) *directory {
 
 func (p *planner) observe(ctx context.Context, m miss) {
 	if time.Since(p.lastMiss) > memoryTime {
-		p.misses = 0
+		clear(p.misses[:])
 	}
 	p.lastMiss = time.Now()
-	s, isExpected := p.scans.Peek(m.node)
-	p.scans.Remove(m.node)
-	if s.ordered > 0 {
-		p.advance(ctx, s, m.isDir)
+	p.streaks[m.need]++
+	clear(p.streaks[:m.need])
+	s, isExpected := p.scans.Peek(m)
+	p.scans.Remove(m)
+	counts := m.need == contents || p.streaks[m.need] > missesOnTheWay
+	if counts && s.ordered > 0 {
+		p.advance(ctx, s, m.need)
 		return
 	}
 	attr, err := p.view.Attr(ctx, m.node)
-	if err != nil || !p.record(&attr) {
+	if err != nil || !p.record(&attr, m.need) || !counts {
 		return
+	}
+	if m.need != listing {
+		p.directory(attr.Parent).files[m.need].misses++
+		p.misses[m.need]++
 	}
 	directions := []direction{forwards, backwards}
 	if isExpected {
 		directions = []direction{s.direction}
 	}
 	for _, direction := range directions {
-		w := p.newWindow(cursor{attr.Parent, attr.Position, direction}, m.isDir)
-		if m.isDir && !w.enter(ctx, m.node) {
+		w := p.newWindow(cursor{attr.Parent, attr.Position, direction}, m.need)
+		if m.need == listing && !w.enter(ctx, m.node) {
 			return
 		}
 		if s.misses+1 >= missesForScan {
-			p.advance(ctx, scan{cursor: w.cursor}, m.isDir)
+			p.advance(ctx, scan{cursor: w.cursor}, m.need)
 			return
 		}
-		if !m.isDir && direction == directions[0] {
-			w.fill(ctx, p.scatteredWindow(&attr))
+		if m.need != listing && direction == directions[0] {
+			w.fill(ctx, p.scatteredWindow(&attr, m.need))
 		}
 		if next := w.findNext(ctx); next != nil {
-			p.scans.Add(next.Node, scan{cursor: w.cursor, misses: s.misses + 1})
+			p.scans.Add(miss{next.Node, m.need}, scan{cursor: w.cursor, misses: s.misses + 1})
 		}
 	}
 }
 
 // record notes what a reader has asked for, and reports whether that is news.
 // It is not if the reader has overtaken the helper, or the file is too large to matter.
-func (p *planner) record(attr *view.Attr) bool {
+func (p *planner) record(attr *view.Attr, n need) bool {
 	if attr.Mode.IsDir() {
 		dir := p.directory(attr.Node)
 		isNews := !dir.isListed
@@ -146,12 +171,10 @@ func (p *planner) record(attr *view.Attr) bool {
 		return isNews
 	}
 	dir := p.directory(attr.Parent)
-	if !isWorthLoading(attr) || dir.isLoaded(attr.Position) {
+	if !isWorthLoading(attr) || dir.isLoaded(attr.Position, n) {
 		return false
 	}
-	dir.setLoaded(attr.Position)
-	dir.misses++
-	p.misses++
+	dir.setLoaded(attr.Position, n)
 	return true
 }
 
@@ -159,21 +182,21 @@ func isWorthLoading(file *view.Attr) bool {
 	return file.Mode.IsRegular() && file.Size > 0 && file.Size <= maxFileSize && (!file.Unsized || file.Size <= maxUnsized)
 }
 
-func (p *planner) scatteredWindow(file *view.Attr) (size int) {
-	misses := p.directory(file.Parent).misses
-	if listing := p.view.PeekList(file.Parent); listing != nil && misses >= minMissesInDirectory {
-		size = misses * directoryShareFactor / max(listing.Len(), 1)
+func (p *planner) scatteredWindow(file *view.Attr, n need) (size int) {
+	misses := p.directory(file.Parent).files[n].misses
+	if entries := p.view.PeekList(file.Parent); entries != nil && misses >= minMissesInDirectory {
+		size = misses * directoryShareFactor / max(entries.Len(), 1)
 	}
 	// A view that does not know its bytes, as a tree does not, has not counted its files either.
-	if nodes, bytes := p.view.Totals(); bytes > 0 && p.misses >= minMissesInView {
-		size = max(size, int(int64(p.misses)*viewShareFactor/nodes))
+	if nodes, bytes := p.view.Totals(); bytes > 0 && p.misses[n] >= minMissesInView {
+		size = max(size, int(int64(p.misses[n])*viewShareFactor/nodes))
 	}
 	return min(size, maxScatteredWindow)
 }
 
 // advance leaves a marker for a scan, and orders the window after it.
-func (p *planner) advance(ctx context.Context, s scan, ofDirectories bool) {
-	w := p.newWindow(s.cursor, ofDirectories)
+func (p *planner) advance(ctx context.Context, s scan, n need) {
+	w := p.newWindow(s.cursor, n)
 	w.mayWait = true
 	marker := w.findNext(ctx)
 	if marker == nil {
@@ -183,5 +206,5 @@ func (p *planner) advance(ctx context.Context, s scan, ofDirectories bool) {
 	w.leaveOut(ctx)
 	size := min(max(s.ordered/2, firstWindow), maxWindow)
 	w.fill(ctx, size)
-	p.scans.Add(node, scan{cursor: w.cursor, ordered: s.ordered + size})
+	p.scans.Add(miss{node, n}, scan{cursor: w.cursor, ordered: s.ordered + size})
 }

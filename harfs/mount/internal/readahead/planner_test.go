@@ -3,7 +3,6 @@ package readahead
 import (
 	"fmt"
 	"math/rand/v2"
-	"path"
 	"slices"
 	"testing"
 
@@ -17,9 +16,9 @@ type kernel struct {
 	t       *testing.T
 	view    view.View
 	planner *planner
-	cached  map[string]bool
-	// The files that were loaded ahead, and the requests that readers had to make.
-	loaded, misses int
+	cached  map[miss]bool
+	// What was loaded ahead, and the requests that readers had to make.
+	loaded, misses [needs]int
 }
 
 func newKernel(t *testing.T, count int, pathOf func(i int) string) (k *kernel, files, dirs []string) {
@@ -29,13 +28,15 @@ func newKernel(t *testing.T, count int, pathOf func(i int) string) (k *kernel, f
 	}
 	a := Must(harfs.Open(Archive(t, members...)))
 	t.Cleanup(func() { a.Close() })
-	k = &kernel{t: t, view: a.View, cached: map[string]bool{}}
-	k.planner = newPlanner(a.View, func(o order) {
-		k.cached[o.Dir] = k.cached[o.Dir] || o.List
-		for _, name := range o.Files {
-			Equal(t, name+" is ordered twice", k.cached[path.Join(o.Dir, name)], false)
-			k.cached[path.Join(o.Dir, name)] = true
-			k.loaded++
+	k = &kernel{t: t, view: a.View, cached: map[miss]bool{}}
+	k.planner = newPlanner(a.View, func(b *batch) {
+		if b.list {
+			k.cached[miss{b.dir, listing}] = true
+		}
+		for _, file := range b.files {
+			Equal(t, file.Name+" is ordered twice", k.cached[miss{file.Node, b.need}], false)
+			k.cached[miss{file.Node, attributes}], k.cached[miss{file.Node, b.need}] = true, true
+			k.loaded[b.need]++
 		}
 	})
 	Check(t, view.Walk(t.Context(), a.View, view.Entry{Path: ".", Node: view.Root}, func(e *view.Entry, _ error) error {
@@ -49,13 +50,16 @@ func newKernel(t *testing.T, count int, pathOf func(i int) string) (k *kernel, f
 	return k, files, dirs
 }
 
-func (k *kernel) use(names ...string) {
+// use goes through files or directories. A file is looked up before it is read.
+func (k *kernel) use(wanted need, names ...string) {
 	for _, name := range names {
-		if !k.cached[name] {
-			attr := Must(view.Resolve(k.t.Context(), k.view, name))
-			k.cached[name] = true
-			k.misses++
-			k.planner.observe(k.t.Context(), miss{attr.Node, attr.Mode.IsDir()})
+		node := Must(view.Resolve(k.t.Context(), k.view, name)).Node
+		for n := min(wanted, attributes); n <= wanted; n++ {
+			if m := (miss{node, n}); !k.cached[m] {
+				k.cached[m] = true
+				k.misses[n]++
+				k.planner.observe(k.t.Context(), m)
+			}
 		}
 	}
 }
@@ -90,10 +94,13 @@ func TestAFullPassInAnyOrderSeldomMisses(t *testing.T) {
 		}, fileCount / 10},
 	} {
 		for shape, pathOf := range shapes {
-			k, files, _ := newKernel(t, fileCount, pathOf)
-			k.use(c.arrange(files)...)
-			if k.misses > c.most {
-				t.Errorf("%s, %s: %d misses", order, shape, k.misses)
+			for wanted, unwanted := range map[need]need{contents: attributes, attributes: contents} {
+				k, files, _ := newKernel(t, fileCount, pathOf)
+				k.use(wanted, c.arrange(files)...)
+				// A file whose attributes were loaded alone can no longer be stored.
+				if k.misses[wanted] > c.most || k.loaded[unwanted] > 0 {
+					t.Errorf("%s, %s, need %d: missed %v, loaded %v", order, shape, wanted, k.misses, k.loaded)
+				}
 			}
 		}
 	}
@@ -101,9 +108,9 @@ func TestAFullPassInAnyOrderSeldomMisses(t *testing.T) {
 
 func TestListingAloneLoadsNoFile(t *testing.T) {
 	k, _, dirs := newKernel(t, fileCount, shapes["40 in each"])
-	k.use(dirs...)
-	if k.loaded > 0 || k.misses > len(dirs)/10 {
-		t.Errorf("%d files loaded, and %d of %d directories missed", k.loaded, k.misses, len(dirs))
+	k.use(listing, dirs...)
+	if k.loaded != [needs]int{} || k.misses[listing] > len(dirs)/10 {
+		t.Errorf("loaded %v, and %d of %d directories missed", k.loaded, k.misses[listing], len(dirs))
 	}
 }
 
@@ -111,15 +118,15 @@ func TestLittleReadingLoadsLittle(t *testing.T) {
 	for shape, pathOf := range shapes {
 		for read, most := range map[int]int{1: 0, 2: 0, 3: firstWindow, 1000: 2500} {
 			k, files, _ := newKernel(t, fileCount, pathOf)
-			k.use(files[5000:][:read]...)
-			if k.loaded > most {
-				t.Errorf("%s: reading %d files loaded %d", shape, read, k.loaded)
+			k.use(contents, files[5000:][:read]...)
+			if k.loaded[contents] > most {
+				t.Errorf("%s: reading %d files loaded %d", shape, read, k.loaded[contents])
 			}
 		}
 		k, files, _ := newKernel(t, fileCount, pathOf)
 		for i := 0; i < len(files); i += 400 {
-			k.use(files[i])
+			k.use(contents, files[i])
 		}
-		Equal(t, shape+": loaded for a thin sample", k.loaded, 0)
+		Equal(t, shape+": loaded for a thin sample", k.loaded, [needs]int{})
 	}
 }

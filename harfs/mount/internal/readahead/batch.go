@@ -1,0 +1,163 @@
+package readahead
+
+import (
+	"iter"
+	"sync"
+
+	"github.com/harmount/harmount/harfs/view"
+)
+
+// A batch is a job for one of the helper's threads, in one directory.
+type batch struct {
+	dir     view.Node
+	isLarge bool // the directory is
+	list    bool
+	files   []view.Attr
+	need    need  // of the files
+	bytes   int64 // that are to be loaded
+
+	// The listing is sure to reach the mount, so it can serve as the batch's first round.
+	isFirstListing bool
+	number         uint32
+	done           chan struct{}
+	isStored       [maxFilesPerBatch]bool
+}
+
+// The helper gets to work on the first files while the rest are chosen.
+const (
+	maxFilesPerBatch = 256
+	maxBatchBytes    = 2 << 20
+)
+
+// The helper reads a batch as a listing of its directory, at offsets that no entry has.
+// Each offset says what follows it: a place in the batch's files, taken twice.
+const (
+	batchBit    = 1 << 62
+	pullBit     = 1 << 61 // the helper is to read the file of the entry that carries this offset
+	lastBit     = 1 << 60 // nothing follows
+	numberShift = 16
+	placeMask   = 1<<numberShift - 1
+)
+
+// IsBatchOffset reports whether an offset in a directory is one for Batch.
+func IsBatchOffset(offset uint64) bool { return offset&batchBit != 0 }
+
+func (b *batch) offset(place int) uint64 {
+	return batchBit | uint64(b.number)<<numberShift | uint64(place)
+}
+
+func (b *batch) endsWithListing() bool {
+	return b.isFirstListing && (b.need != contents || len(b.files) == 0)
+}
+
+func (b *batch) firstOffset() uint64 {
+	switch {
+	case b.endsWithListing():
+		return 0
+	case b.isFirstListing:
+		return b.offset(len(b.files))
+	}
+	return b.offset(0)
+}
+
+// An Entry is what the mount must put into a listing for the helper.
+type Entry struct {
+	*view.Attr
+	Offset uint64
+	Use    Use
+}
+
+// A Use is what the kernel may do with an Entry.
+type Use int
+
+const (
+	// NameOnly is for an entry that must come without its node.
+	NameOnly Use = iota
+	// InodeOnly is for one whose name must expire at once. The kernel then has a place for the pages, but no reader can get there.
+	InodeOnly
+	// Open is for one that is given as in any other listing.
+	Open
+)
+
+// Use decides how a listing gives an entry. A file that is worth loading comes
+// by name alone until a scan is seen to need it. That keeps it fit for a store,
+// and makes the listing cheap for a reader who wants only names.
+func (r *ReadAhead) Use(entry *view.Attr) Use {
+	if !entry.Mode.IsRegular() {
+		return Open
+	}
+	if r.withholds(entry) {
+		switch b := r.batches.with(entry.Node); {
+		case b == nil || !b.isFirstListing:
+			return NameOnly
+		case r.mayStore(b, entry):
+			return InodeOnly
+		}
+	}
+	r.revealed.add(entry.Node, nil)
+	return Open
+}
+
+func (r *ReadAhead) withholds(file *view.Attr) bool {
+	return r.canHelp.Load() && isWorthLoading(file) && file.Expires.IsZero() && !r.revealed.contains(file.Node)
+}
+
+// Batch yields the entries for one reply to the helper, which lists dir at an
+// offset that IsBatchOffset. The first round has the kernel make inodes. The
+// second stores into each of them, and only then reveals it.
+func (r *ReadAhead) Batch(dir view.Node, offset uint64) iter.Seq[Entry] {
+	return func(yield func(Entry) bool) {
+		b := r.batches.find(uint32(offset >> numberShift))
+		if b == nil || b.dir != dir {
+			return
+		}
+		place, count := int(offset&placeMask), len(b.files)
+		isStaging := false
+		for ; place < count; place++ {
+			if file := &b.files[place]; r.mayStore(b, file) {
+				isStaging = true
+				if !yield(Entry{file, b.offset(place + 1), InodeOnly}) {
+					return
+				}
+			}
+		}
+		if isStaging {
+			return // the kernel makes the inodes when it has the reply
+		}
+		for ; place < 2*count; place++ {
+			if !yield(r.load(b, place-count)) {
+				return
+			}
+		}
+		r.batches.end(b)
+	}
+}
+
+func (r *ReadAhead) mayStore(b *batch, file *view.Attr) bool {
+	return r.mount.Store != nil && b.need == contents && r.withholds(file)
+}
+
+var buffers = sync.Pool{New: func() any { return new([maxFileSize]byte) }}
+
+func (r *ReadAhead) load(b *batch, i int) Entry {
+	file := &b.files[i]
+	if r.mayStore(b, file) {
+		buffer := buffers.Get().(*[maxFileSize]byte)
+		defer buffers.Put(buffer)
+		if data := buffer[:file.Size]; r.mount.View.Peek(file.Node, data) {
+			r.revealed.add(file.Node, func() { b.isStored[i] = r.mount.Store(file.Node, data) == nil })
+		}
+	}
+	r.revealed.add(file.Node, nil)
+	entry := Entry{file, b.offset(len(b.files) + i + 1), Open}
+	if !file.Expires.IsZero() {
+		entry.Use = NameOnly // the name may mean another file by now
+	}
+	if b.need == contents && !b.isStored[i] {
+		entry.Offset |= pullBit
+	}
+	if i == len(b.files)-1 {
+		entry.Offset |= lastBit
+	}
+	return entry
+}

@@ -1,0 +1,113 @@
+package readahead
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/hashicorp/golang-lru/v2/simplelru"
+
+	"github.com/harmount/harmount/harfs/view"
+)
+
+// batches holds those that the helper has yet to finish.
+type batches struct {
+	mu       sync.Mutex
+	last     uint32
+	byNumber *simplelru.LRU[uint32, *batch]
+	byNode   map[view.Node]*batch // for each file, and for a directory that is to be listed
+}
+
+// The helper drops a batch whose directory it cannot open, so old ones are pushed out.
+const maxBatches = 1024
+
+func newBatches() *batches {
+	all := &batches{byNode: map[view.Node]*batch{}}
+	// NewLRU fails only for a size below 1.
+	all.byNumber, _ = simplelru.NewLRU(maxBatches, func(_ uint32, b *batch) {
+		for i := range b.files {
+			delete(all.byNode, b.files[i].Node)
+		}
+		if b.list {
+			delete(all.byNode, b.dir)
+		}
+		close(b.done)
+	})
+	return all
+}
+
+func (all *batches) add(b *batch) {
+	// In the order of their bytes, neighbours share reads of the part.
+	if b.need == contents {
+		slices.SortFunc(b.files, func(a, b view.Attr) int { return cmp.Or(cmp.Compare(a.Part, b.Part), cmp.Compare(a.Offset, b.Offset)) })
+	}
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	all.last++
+	b.number, b.done = all.last, make(chan struct{})
+	all.byNumber.Add(b.number, b)
+	for i := range b.files {
+		all.byNode[b.files[i].Node] = b
+	}
+	if b.list {
+		all.byNode[b.dir] = b
+	}
+}
+
+func (all *batches) find(number uint32) *batch {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	b, _ := all.byNumber.Peek(number)
+	return b
+}
+
+func (all *batches) with(node view.Node) *batch {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	return all.byNode[node]
+}
+
+func (all *batches) end(b *batch) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	all.byNumber.Remove(b.number)
+}
+
+// A reader who has caught up with the helper would go on at two round trips for
+// each file, and slow the helper down too. So it waits for the batch that it has
+// run into, and for a few more to give the helper a lead.
+const (
+	patience    = 20 * time.Millisecond
+	leadFiles   = 256
+	leadBatches = 16
+)
+
+func (all *batches) await(ctx context.Context, node view.Node) {
+	awaited := all.from(node)
+	if len(awaited) == 0 {
+		return
+	}
+	deadline := time.After(patience)
+	for _, b := range slices.Backward(awaited) {
+		select {
+		case <-b.done:
+		case <-ctx.Done():
+			return
+		case <-deadline:
+			all.end(awaited[0])
+			return
+		}
+	}
+}
+
+// from returns the batch that has a node, and those that make up the lead after it.
+func (all *batches) from(node view.Node) (run []*batch) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	for b, files := all.byNode[node], 0; b != nil && files < leadFiles && len(run) < leadBatches; b, _ = all.byNumber.Peek(b.number + 1) {
+		run, files = append(run, b), files+len(b.files)
+	}
+	return run
+}
