@@ -35,6 +35,8 @@ type connection struct {
 const (
 	// From the kernel's fuse.h: the requests that say how large their reply may be.
 	opRead, opReadDir, opReadDirPlus = 15, 28, 44
+	headerSize                       = int(unsafe.Sizeof(fuse.OutHeader{}))
+	pageSize                         = 4096
 	// Any other reply fits in this, an extended attribute being the largest.
 	maxOtherReply = 64<<10 + 4096
 
@@ -52,6 +54,15 @@ const (
 type workspace struct{ request, reply []byte }
 
 var workspaces = sync.Pool{New: func() any { return new(workspace) }}
+
+// replyBuffer returns room for a reply in which the bytes after the header start
+// a page. The kernel then pins one page for each that it fills, and not two. Also,
+// AMD's processors copy several times slower to a place just past the source's in its page.
+func (w *workspace) replyBuffer(size int) []byte {
+	w.reply = slices.Grow(w.reply[:0], pageSize+size)[:pageSize+size]
+	start := -(uintptr(unsafe.Pointer(&w.reply[0])) + uintptr(headerSize)) % pageSize
+	return w.reply[start:][:size]
+}
 
 // decode copies the start of a message into one of the protocol's structs.
 func decode[T any](message []byte) (value T) {
@@ -154,17 +165,17 @@ func (c *connection) watchLeader() {
 func (c *connection) answer(w *workspace, in *fuse.ReadIn) error {
 	room := maxOtherReply
 	if in.Opcode == opRead || in.Opcode == opReadDir || in.Opcode == opReadDirPlus {
-		room = int(in.Size) + int(unsafe.Sizeof(fuse.OutHeader{}))
+		room = int(in.Size) + headerSize
 	}
-	w.reply = slices.Grow(w.reply[:0], room)[:room]
-	size, status := c.protocol.HandleRequest([][]byte{w.request}, [][]byte{w.reply})
+	reply := w.replyBuffer(room)
+	size, status := c.protocol.HandleRequest([][]byte{w.request}, [][]byte{reply})
 	if !status.Ok() { // go-fuse has made no reply, and the caller must not wait for ever
-		size = int(unsafe.Sizeof(fuse.OutHeader{}))
-		*(*fuse.OutHeader)(unsafe.Pointer(&w.reply[0])) = fuse.OutHeader{Length: uint32(size), Status: -int32(status), Unique: in.Unique}
+		size = headerSize
+		*(*fuse.OutHeader)(unsafe.Pointer(&reply[0])) = fuse.OutHeader{Length: uint32(size), Status: -int32(status), Unique: in.Unique}
 	}
 	if size == 0 {
 		return nil
 	}
-	_, err := unix.Write(c.fd, w.reply[:size])
+	_, err := unix.Write(c.fd, reply[:size])
 	return err
 }
