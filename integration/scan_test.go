@@ -68,6 +68,16 @@ func TestReadAheadFollowsOnlyScans(t *testing.T) {
 	}
 }
 
+// With "." and "..", 126 short names fill one page of the kernel's cached listing exactly.
+func TestReadAheadGetsPastAnyCachedListing(t *testing.T) {
+	for _, files := range []int{126, 127, 3000} {
+		mnt := Mount(t, Archive(t, manyFiles(1, files)...))
+		Sh(t, "ls; cat 00[0-3]*").In(mnt + "/000").OK()
+		waitForReadAhead(t, mnt, 44*512)
+		Equal(t, "entries", len(Must(os.ReadDir(mnt+"/000"))), files)
+	}
+}
+
 func TestAPageThatWasLoadedAheadEndsInZeros(t *testing.T) {
 	members := manyFiles(1, 500)
 	mnt := Mount(t, Archive(t, members...))

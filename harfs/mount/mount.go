@@ -109,7 +109,7 @@ func serve(v view.View, root *view.Attr, fd int, dir string, options Options) (*
 	if err := c.handshake(); err != nil {
 		return nil, errors.Join(err, unix.Close(fd))
 	}
-	helped := readahead.Mount{View: v, Dir: dir, Device: entry.Device, Warn: s.Warn}
+	helped := readahead.Mount{View: v, Dir: dir, Device: entry.Device, Warn: s.Warn, ListsInParallel: s.files.kernelSupports(fuse.CAP_PARALLEL_DIROPS)}
 	if c.storesSafely() {
 		helped.Store = s.files.store
 	}

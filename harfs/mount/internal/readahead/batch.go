@@ -3,24 +3,26 @@ package readahead
 import (
 	"iter"
 	"sync"
+	"sync/atomic"
 
 	"github.com/harmount/harmount/harfs/view"
 )
 
 // A batch is a job for one of the helper's threads, in one directory.
 type batch struct {
-	dir     view.Node
-	isLarge bool // the directory is
-	list    bool
-	files   []view.Attr
-	need    need  // of the files
-	bytes   int64 // that are to be loaded
+	dir        view.Node
+	inLargeDir bool
+	list       bool
+	files      []view.Attr
+	need       need  // of the files
+	bytes      int64 // that are to be loaded
 
 	// The listing is sure to reach the mount, so it can serve as the batch's first round.
 	isFirstListing bool
 	number         uint32
 	done           chan struct{}
-	isStored       [maxFilesPerBatch]bool
+	isLate         bool                          // a reader has given up waiting for it
+	isCached       [maxFilesPerBatch]atomic.Bool // stored, or being read by a reader
 }
 
 // The helper gets to work on the first files while the rest are chosen.
@@ -30,7 +32,8 @@ const (
 )
 
 // The helper reads a batch as a listing of its directory, at offsets that no entry has.
-// Each offset says what follows it: a place in the batch's files, taken twice.
+// An offset holds the batch's number and a place. With n files, places 0 to n-1
+// are the first round, and n to 2n-1 the second.
 const (
 	batchBit    = 1 << 62
 	pullBit     = 1 << 61 // the helper is to read the file of the entry that carries this offset
@@ -145,7 +148,7 @@ func (r *ReadAhead) load(b *batch, i int) Entry {
 		buffer := buffers.Get().(*[maxFileSize]byte)
 		defer buffers.Put(buffer)
 		if data := buffer[:file.Size]; r.mount.View.Peek(file.Node, data) {
-			r.revealed.add(file.Node, func() { b.isStored[i] = r.mount.Store(file.Node, data) == nil })
+			r.revealed.add(file.Node, func() { b.isCached[i].Store(r.mount.Store(file.Node, data) == nil) })
 		}
 	}
 	r.revealed.add(file.Node, nil)
@@ -153,7 +156,7 @@ func (r *ReadAhead) load(b *batch, i int) Entry {
 	if !file.Expires.IsZero() {
 		entry.Use = NameOnly // the name may mean another file by now
 	}
-	if b.need == contents && !b.isStored[i] {
+	if b.need == contents && !b.isCached[i].Load() {
 		entry.Offset |= pullBit
 	}
 	if i == len(b.files)-1 {

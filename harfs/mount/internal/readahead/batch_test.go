@@ -110,3 +110,27 @@ func TestNoLookupIsAnsweredBeforeOrDuringAStore(t *testing.T) {
 	Equal(t, "files left to be pulled", strings.Count(replies(r, b, 50), "pull"), (maxFilesPerBatch+2)/3)
 	lookups.Wait()
 }
+
+func TestReadersStopWaitingForAHelperThatDoesNothing(t *testing.T) {
+	r, first := newBatch(t, 2, nil)
+	second := &batch{dir: view.Root, list: true}
+	r.FileRead(t.Context(), first.files[0].Node)
+	r.batches.add(second)
+	Equal(t, "awaited after a wait in vain", len(r.batches.from(first.files[1].Node))+len(r.batches.from(second.dir)), 0)
+	Equal(t, "the late batch", replies(r, first, 9), "000:open 001:open+pull")
+	Equal(t, "awaited once the helper is back", len(r.batches.from(second.dir)), 1)
+}
+
+func TestArchivesOfATreeDoNotShareBits(t *testing.T) {
+	const memberBits = 27 // as in package tree
+	var set nodeSet
+	shared := 0
+	for i := range 2000 * 50 {
+		if !set.add(view.Node((1+i/50)<<memberBits|i%50), nil) {
+			shared++
+		}
+	}
+	if shared > 1000 {
+		t.Errorf("%d of 100,000 nodes seemed to be there already", shared)
+	}
+}

@@ -16,6 +16,7 @@ import (
 type batches struct {
 	mu       sync.Mutex
 	last     uint32
+	isStuck  bool // no batch has ended since a reader gave up waiting
 	byNumber *simplelru.LRU[uint32, *batch]
 	byNode   map[view.Node]*batch // for each file, and for a directory that is to be listed
 }
@@ -73,6 +74,13 @@ func (all *batches) end(b *batch) {
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	all.byNumber.Remove(b.number)
+	all.isStuck = false
+}
+
+func (all *batches) dropAll() {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	all.byNumber.Purge()
 }
 
 // A reader who has caught up with the helper would go on at two round trips for
@@ -96,18 +104,29 @@ func (all *batches) await(ctx context.Context, node view.Node) {
 		case <-ctx.Done():
 			return
 		case <-deadline:
-			all.end(awaited[0])
+			all.giveUpOn(awaited)
 			return
 		}
 	}
 }
 
-// from returns the batch that has a node, and those that make up the lead after it.
+// from returns the batch that has a node, and those that make up the lead after it, as far as they are worth waiting for.
 func (all *batches) from(node view.Node) (run []*batch) {
 	all.mu.Lock()
 	defer all.mu.Unlock()
-	for b, files := all.byNode[node], 0; b != nil && files < leadFiles && len(run) < leadBatches; b, _ = all.byNumber.Peek(b.number + 1) {
+	b := all.byNode[node]
+	for files := 0; b != nil && !b.isLate && !all.isStuck && files < leadFiles && len(run) < leadBatches; {
 		run, files = append(run, b), files+len(b.files)
+		b, _ = all.byNumber.Peek(b.number + 1)
 	}
 	return run
+}
+
+func (all *batches) giveUpOn(late []*batch) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	all.isStuck = true
+	for _, b := range late {
+		b.isLate = true
+	}
 }

@@ -72,20 +72,27 @@ func (o *order) carryOut(dir int, buffer []byte) {
 	if o.Offset == 0 {
 		return
 	}
-	if o.DropListing {
-		_ = unix.Fadvise(dir, 0, 0, unix.FADV_DONTNEED)
+	missing, isAnswered := o.readBatch(dir, buffer)
+	// A cached listing that ends with a page makes the kernel take any other offset for its end.
+	if !isAnswered && !o.DropListing {
+		o.DropListing = true
+		missing, _ = o.readBatch(dir, buffer)
 	}
-	if _, err := unix.Seek(dir, int64(o.Offset), unix.SEEK_SET); err == nil {
-		pull(dir, readBatch(dir, buffer))
-	}
+	pull(dir, missing)
 }
 
 // readBatch lists a batch to its end, and returns the files that the mount has not stored.
-func readBatch(dir int, buffer []byte) (missing []string) {
-	for {
+func (o *order) readBatch(dir int, buffer []byte) (missing []string, isAnswered bool) {
+	if o.DropListing {
+		_ = unix.Fadvise(dir, 0, 0, unix.FADV_DONTNEED)
+	}
+	if _, err := unix.Seek(dir, int64(o.Offset), unix.SEEK_SET); err != nil {
+		return nil, false
+	}
+	for ; ; isAnswered = true {
 		size, _ := unix.Getdents(dir, buffer)
 		if size <= 0 {
-			return missing
+			return missing, isAnswered
 		}
 		for entries := buffer[:size]; len(entries) > 0; {
 			var layout unix.Dirent
@@ -96,7 +103,7 @@ func readBatch(dir int, buffer []byte) (missing []string) {
 				missing = append(missing, string(name))
 			}
 			if offset&lastBit != 0 {
-				return missing
+				return missing, true
 			}
 			entries = entries[length:]
 		}

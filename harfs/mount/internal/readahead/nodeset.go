@@ -10,15 +10,17 @@ import (
 // a node, but in a very large view it may seem to have one that was not added.
 type nodeSet struct {
 	locks [256]sync.Mutex // each guards the words whose number leaves its index as the remainder
-	words [1 << 19]uint64
+	words [setSize / 64]uint64
 }
+
+const setSize = 1 << 25
 
 // lock returns a node's word and bit, and their mutex, which the caller must unlock.
 func (s *nodeSet) lock(node view.Node) (word *uint64, bit uint64, mu *sync.Mutex) {
-	// A tree numbers its archives in the upper half of a node. This sets them far apart.
+	// A tree numbers its archives in the upper bits of a node. This sets their runs of bits far apart.
 	const spread = 0x9E3779B1
-	position := uint64(node) + uint64(node>>32)*spread
-	number := position / 64 % uint64(len(s.words))
+	position := uint64(node) + uint64(node)/setSize*spread
+	number := position % setSize / 64
 	mu = &s.locks[number%uint64(len(s.locks))]
 	mu.Lock()
 	return &s.words[number], 1 << (position % 64), mu

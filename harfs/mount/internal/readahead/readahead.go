@@ -25,7 +25,7 @@ import (
 const (
 	// MaxWait is the longest that read-ahead waits for the view.
 	MaxWait = time.Second
-	// The helper is ended when neither it nor a reader has sent a request for
+	// The helper is ended when it has sent no request, and no reader has missed, for
 	// this long. Until then its copy of the mount would outlive an unmount.
 	idleTime = 200 * time.Millisecond
 )
@@ -53,7 +53,9 @@ type Mount struct {
 	Device uint64
 	// Store puts a whole file into the kernel's cache. It is nil if this kernel cannot do that safely.
 	Store func(file view.Node, data []byte) error
-	Warn  func(error)
+	// ListsInParallel is false before Linux 4.7, where a listing keeps all others out of its directory.
+	ListsInParallel bool
+	Warn            func(error)
 }
 
 // A ReadAhead follows the readers of one mount.
@@ -103,13 +105,19 @@ func (r *ReadAhead) FileFound(file view.Node) {
 // FileRead notes that a reader has asked for the start of a file.
 func (r *ReadAhead) FileRead(ctx context.Context, file view.Node) {
 	r.note(miss{file, contents})
+	if b := r.batches.with(file); b != nil {
+		// If the helper read this file too, it would wait for the READ that is waiting for it.
+		b.isCached[slices.IndexFunc(b.files, func(other view.Attr) bool { return other.Node == file })].Store(true)
+	}
 	r.batches.await(ctx, file)
 }
 
 // DirectoryListed notes that a reader has asked for the start of a listing.
 func (r *ReadAhead) DirectoryListed(ctx context.Context, dir view.Node) {
 	r.note(miss{dir, listing})
-	r.batches.await(ctx, dir)
+	if r.mount.ListsInParallel {
+		r.batches.await(ctx, dir)
+	}
 	r.listed.add(dir, nil)
 }
 
@@ -142,6 +150,7 @@ func (r *ReadAhead) Run(ctx context.Context) {
 				idle.Reset(idleTime)
 			} else {
 				r.stopHelper()
+				r.threads.Store(new([]uint32)) // readers may get these numbers next
 			}
 		case m := <-r.misses:
 			planning, cancel := context.WithTimeout(ctx, MaxWait)
@@ -166,7 +175,7 @@ func (r *ReadAhead) send(b *batch) {
 	if r.helper == nil {
 		return
 	}
-	o := order{Device: r.mount.Device, List: b.list, DropListing: b.isLarge}
+	o := order{Device: r.mount.Device, List: b.list, DropListing: b.inLargeDir}
 	b.isFirstListing = b.list && !r.listed.contains(b.dir)
 	if b.isFirstListing || len(b.files) > 0 {
 		r.batches.add(b)
@@ -196,5 +205,6 @@ func (r *ReadAhead) stopHelper() {
 	if r.helper != nil {
 		r.helper.stop()
 		r.helper = nil
+		r.batches.dropAll()
 	}
 }

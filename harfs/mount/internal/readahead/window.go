@@ -84,7 +84,7 @@ func (w *window) fill(ctx context.Context, size int) {
 			bytes += w.entry.Size
 			b.bytes += w.entry.Size
 		}
-		if !dir.isListed && w.listing.Len() <= dir.files[w.need].count*maxListedPerOrdered {
+		if !dir.isListed && !b.inLargeDir && w.listing.Len() <= dir.files[w.need].count*maxListedPerOrdered {
 			dir.isListed, b.list = true, true
 		}
 	}
@@ -94,7 +94,7 @@ func (w *window) fill(ctx context.Context, size int) {
 func (w *window) batchIn(dir view.Node) *batch {
 	if b := w.pending; b == nil || b.dir != dir || len(b.files) == maxFilesPerBatch || b.bytes >= maxBatchBytes {
 		w.flush()
-		w.pending = &batch{dir: dir, need: w.need, isLarge: w.listing.Len() > largeDirectory}
+		w.pending = &batch{dir: dir, need: w.need, inLargeDir: w.listing.Len() > largeDirectory}
 	}
 	return w.pending
 }
