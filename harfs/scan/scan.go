@@ -46,21 +46,49 @@ func inPartOrder(a, b File) int {
 
 // SortByPart puts items in the order in which their files' bytes lie. Files that are no members keep their order.
 func SortByPart[T any](items []T, fileOf func(*T) *File) {
-	// Sorting positions spares moving large items about.
-	order := make([]int32, len(items))
-	for i := range order {
-		order[i] = int32(i)
+	// Sorting small keys spares moving large items about, and comparing the names of parts.
+	type key struct {
+		offset         int64
+		part, position int32
 	}
-	compare := func(a, b int32) int {
-		return cmp.Or(inPartOrder(*fileOf(&items[a]), *fileOf(&items[b])), cmp.Compare(a, b))
+	var parts []File // one of each
+	numbers := map[File]int32{}
+	keys := make([]key, len(items))
+	var last File
+	for i := range items {
+		file := fileOf(&items[i])
+		keys[i] = key{offset: file.offset, position: int32(i)}
+		part := File{archive: file.archive, part: file.part}
+		if i > 0 && part == last {
+			keys[i].part = keys[i-1].part
+			continue
+		}
+		if _, isKnown := numbers[part]; !isKnown {
+			numbers[part], parts = int32(len(parts)), append(parts, part)
+		}
+		keys[i].part, last = numbers[part], part
 	}
-	if slices.IsSortedFunc(order, compare) {
-		return
+	ranks := make([]int, len(parts))
+	slices.SortFunc(parts, inPartOrder)
+	for rank, part := range parts {
+		ranks[numbers[part]] = rank
 	}
-	slices.SortFunc(order, compare)
-	unsorted := slices.Clone(items)
-	for i, position := range order {
-		items[i] = unsorted[position]
+	slices.SortFunc(keys, func(a, b key) int {
+		switch {
+		case a.part != b.part:
+			return ranks[a.part] - ranks[b.part]
+		case a.offset != b.offset:
+			return cmp.Compare(a.offset, b.offset)
+		}
+		return int(a.position - b.position)
+	})
+	// Each cycle of the permutation is followed in place, as a copy would be fresh memory.
+	for start := range keys {
+		first, to := items[start], start
+		for from := int(keys[to].position); from != start; from = int(keys[to].position) {
+			items[to], keys[to].position, to = items[from], int32(to), from
+		}
+		items[to], keys[to].position = first, int32(to)
 	}
 }
 

@@ -42,8 +42,9 @@ type Pattern struct {
 	alphabet
 	root *node
 
-	// findLiteral is nil if the pattern has no literals. If they are the whole pattern, the engine is not asked.
-	findLiteral    func(text []byte) int
+	// Each of these finds literals that a matching line must have, the best first.
+	// If the first are the whole pattern, the engine is not asked.
+	finders        []finder
 	isLiteral      bool
 	longestLiteral int
 	// runSize is how many bytes of lines the engine is shown at once.
@@ -99,17 +100,24 @@ func Compile(patterns []string, options Options) (*Pattern, error) {
 }
 
 func (p *Pattern) chooseLiterals() {
-	found := p.spellings(p.root, maxLiterals)
-	p.isLiteral = found.worth() > 0 && !p.root.hasAssertions()
+	whole := p.spellings(p.root, maxLiterals)
+	p.isLiteral = whole.worth() > 0 && !p.root.hasAssertions()
+	found := []literals{whole}
 	if !p.isLiteral {
-		found = p.required(p.root, maxLiterals)
+		found = p.allRequired(p.root)
 	}
 	// A call of the engine costs about as much as a line does. So it is shown many, unless one is a likely match.
 	p.runSize = 4 << 10
-	if found.worth() > 0 {
-		p.findLiteral, p.longestLiteral = found.finder(), found.longest()
+	if len(found) == 0 {
+		return
 	}
-	if p.isLiteral || found.worth() > 0 && found.shortest() >= minLiteralLength {
+	p.finders, p.longestLiteral = []finder{found[0].finder()}, found[0].longest()
+	for _, more := range found[1:min(len(found), maxFinders)] {
+		if more.shortest() > 1 {
+			p.finders = append(p.finders, more.finder())
+		}
+	}
+	if p.isLiteral || found[0].shortest() >= minLiteralLength {
 		p.runSize = 0
 	}
 }
@@ -154,12 +162,8 @@ func (m Matcher) Release() { m.engines.Put(m.own) }
 func (m Matcher) Lines(text []byte) iter.Seq2[int, int] {
 	return func(yield func(start, end int) bool) {
 		for start := 0; start < len(text); {
-			if m.findLiteral != nil {
-				found := m.findLiteral(text[start:])
-				if found < 0 {
-					return
-				}
-				start += bytes.LastIndexByte(text[start:start+found], '\n') + 1
+			if start = m.nextCandidate(text, start); start < 0 {
+				return
 			}
 			runEnd := endOfLine(text, min(start+m.runSize, len(text)-1))
 			if m.runSize > 0 && !m.own.plain.Match(text[start:runEnd-1]) {
@@ -174,6 +178,21 @@ func (m Matcher) Lines(text []byte) iter.Seq2[int, int] {
 			}
 		}
 	}
+}
+
+// nextCandidate returns the start of the next line that has all the literals, or -1.
+// The finders take turns, each from where the last one stopped, so the rarest sets the pace.
+func (p *Pattern) nextCandidate(text []byte, start int) int {
+	for turn, agreed := 0, 0; agreed < len(p.finders); turn, agreed = (turn+1)%len(p.finders), agreed+1 {
+		found := p.finders[turn](text[start:])
+		if found < 0 {
+			return -1
+		}
+		if skipped := bytes.LastIndexByte(text[start:start+found], '\n') + 1; skipped > 0 {
+			start, agreed = start+skipped, 0
+		}
+	}
+	return start
 }
 
 func endOfLine(text []byte, from int) int { return from + bytes.IndexByte(text[from:], '\n') + 1 }

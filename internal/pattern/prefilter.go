@@ -14,6 +14,8 @@ const (
 	minLiteralLength = 3
 	// More characters in a row would not make a literal any rarer.
 	maxWindow = 12
+	// Nor would more sets of literals make a line that has them all.
+	maxFinders = 3
 )
 
 // literals are strings of which every match holds at least one. A search for
@@ -33,8 +35,10 @@ func (l literals) worth() int {
 	return max(0, 4*min(l.shortest(), maxWindow)-2*bits.Len(uint(len(l)-1)))
 }
 
-// finder returns a function that gives the position of the first literal in a text, or -1.
-func (l literals) finder() func(text []byte) int {
+// A finder gives the position of the first of its literals in a text, or -1.
+type finder func(text []byte) int
+
+func (l literals) finder() finder {
 	var needles [][]byte
 	for _, literal := range l {
 		needles = append(needles, []byte(literal))
@@ -95,6 +99,28 @@ func joinChoices(parts []*node, limit int, literalsOf func(*node) literals) (all
 	}
 	slices.Sort(all)
 	return slices.Compact(all)
+}
+
+// allRequired returns literals for each stretch of a node that has any, the best first.
+func (a alphabet) allRequired(n *node) (all []literals) {
+	switch {
+	case n.kind == choice && len(n.parts) == 1:
+		return a.allRequired(n.parts[0])
+	case n.kind == sequence:
+		stretch := &node{kind: sequence}
+		for _, part := range n.parts {
+			if a.spellings(part, maxLiterals) != nil {
+				stretch.parts = append(stretch.parts, part)
+				continue
+			}
+			all = append(append(all, a.required(stretch, maxLiterals)), a.allRequired(part)...)
+			stretch.parts = nil
+		}
+		n = stretch
+	}
+	all = slices.DeleteFunc(append(all, a.required(n, maxLiterals)), func(l literals) bool { return l.worth() == 0 })
+	slices.SortStableFunc(all, func(a, b literals) int { return b.worth() - a.worth() })
+	return all
 }
 
 // required returns the best literals that it can find for a node.

@@ -35,7 +35,7 @@ func (p *Pattern) compileForStreams() (e streamEngines, err error) {
 
 // MatchesLongLine reports whether a line of any length, with no newline, matches.
 func (p *Pattern) MatchesLongLine(line *io.SectionReader) (bool, error) {
-	if p.findLiteral != nil {
+	if len(p.finders) > 0 {
 		if found, err := p.holdsLiteral(line); !found || p.isLiteral {
 			return found, err
 		}
@@ -58,7 +58,7 @@ func (p *Pattern) holdsLiteral(line *io.SectionReader) (bool, error) {
 		if n, err := line.ReadAt(text, off); n < len(text) {
 			return false, err
 		}
-		if p.findLiteral(text) >= 0 {
+		if p.finders[0](text) >= 0 {
 			return true, nil
 		}
 	}

@@ -55,7 +55,8 @@ type Source struct {
 type File struct {
 	data, side Source
 	chunkSize  int64
-	page       atomic.Pointer[page]
+	// A local file keeps several, so that workers who read side by side do not push out each other's.
+	pages [16]atomic.Pointer[page]
 }
 
 // A remote read this large is part of a scan, whose sums are fetched for 32 MiB at a time to save requests.
@@ -87,7 +88,7 @@ func NewFile(ctx context.Context, data, side Source) (*File, error) {
 	if string(header[:len(magic)]) != magic || f.chunkSize == 0 || f.chunkSize > maxChunkSize {
 		return nil, fmt.Errorf("%s: %w", side.Name, ErrNotChecksums)
 	}
-	f.page.Store(&page{sums: header[headerSize:]})
+	f.pages[0].Store(&page{sums: header[headerSize:]})
 	return f, nil
 }
 
@@ -172,7 +173,11 @@ func (f *File) compare(p []byte, off int64, sums []byte) error {
 
 // sums returns the sums from that of chunk first, at least up to that of chunk end.
 func (f *File) sums(ctx context.Context, first, end int64) ([]byte, error) {
-	p := f.page.Load()
+	slot := &f.pages[0]
+	if !f.side.IsRemote && end*sumSize > firstPageSize {
+		slot = &f.pages[1+first/sumsPerPage%int64(len(f.pages)-1)]
+	}
+	p := slot.Load()
 	if p == nil || first < p.first || end > p.first+int64(len(p.sums))/sumSize {
 		count := (f.side.Size - headerSize) / sumSize
 		if end > count {
@@ -187,7 +192,7 @@ func (f *File) sums(ctx context.Context, first, end int64) ([]byte, error) {
 		if err := f.side.Fill(ctx, p.sums, headerSize+p.first*sumSize); err != nil {
 			return nil, err
 		}
-		f.page.Store(p)
+		slot.Store(p)
 	}
 	return p.sums[(first-p.first)*sumSize:], nil
 }
