@@ -279,7 +279,7 @@ func (x *extraction) writeFile(ctx context.Context, worker *scan.Worker, dir *ta
 	if err != nil {
 		return cannotWrite(err)
 	}
-	err = worker.Read(ctx, attr.Node, func(piece []byte, _ int64) error {
+	err = worker.ReadAll(ctx, scan.FileOf(attr), func(piece []byte, _ int64) error {
 		_, err := pending.file().Write(piece)
 		return cannotWrite(err)
 	})

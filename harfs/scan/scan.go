@@ -120,6 +120,23 @@ func (w *Worker) Read(ctx context.Context, file view.Node, use func(piece []byte
 	}
 }
 
+// ReadAll is Read for a caller that wants all of a file. A large one is read ahead while use is at work.
+func (w *Worker) ReadAll(ctx context.Context, file File, use func(piece []byte, off int64) error) error {
+	const piecesAhead = 2
+	if file.Size <= 2*BufferSize {
+		return w.Read(ctx, file.Node, use)
+	}
+	for piece := range Stream(ctx, w.job, w.view, []File{file}, piecesAhead) {
+		if piece.Err != nil {
+			return piece.Err
+		}
+		if err := use(piece.Data, piece.Offset); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // Parallel hands the files to several workers, in batches that each lie in one
 // directory. It goes through each part from start to end, and stops at the first error.
 func Parallel(ctx context.Context, job *Job, v view.View, files []File, workers int, do func(context.Context, *Worker, []File) error) error {
