@@ -1,6 +1,7 @@
 package decode
 
 import (
+	"bufio"
 	"io"
 
 	"github.com/klauspost/compress/flate"
@@ -10,8 +11,8 @@ import (
 
 const (
 	gzipMagic = "\x1f\x8b"
-	// inflateFootprint is DEFLATE's window of 32 KiB, and its tables.
-	inflateFootprint = 48 << 10
+	// inflateFootprint is DEFLATE's window of 32 KiB, its tables and a buffer.
+	inflateFootprint = 52 << 10
 )
 
 var (
@@ -26,12 +27,66 @@ func isZlib(head []byte) bool {
 		(head[0] == 0x78 || !isText(head))
 }
 
-func openFlate(old io.Reader, in *input) (io.Reader, error) {
-	if old == nil {
-		return flate.NewReader(in), nil
-	}
-	return old, old.(flate.Resetter).Reset(in, nil)
+// An inflater reads one stream of gzip, zlib or bare DEFLATE. The library is a
+// third faster on a bufio.Reader, so this reads through one, and gives the input
+// back what that has taken beyond the stream's end.
+type inflater struct {
+	stream   io.Reader
+	buffered bufio.Reader
+	source   lender
 }
+
+// A lender remembers where the last bytes that it gave out came from.
+type lender struct {
+	in   *input
+	lent []byte
+}
+
+func (l *lender) Read(p []byte) (int, error) {
+	l.in.peek(1)
+	l.lent = l.in.unread
+	return l.in.Read(p)
+}
+
+// inflating makes a codec's open function. reset starts a stream, with the old reader if there is one.
+func inflating(reset func(old io.Reader, from *bufio.Reader) (io.Reader, error)) func(io.Reader, *input) (io.Reader, error) {
+	return func(old io.Reader, in *input) (io.Reader, error) {
+		r, ok := old.(*inflater)
+		if !ok {
+			r = new(inflater)
+		}
+		r.source = lender{in: in}
+		r.buffered.Reset(&r.source)
+		var err error
+		if r.stream, err = reset(r.stream, &r.buffered); err != nil {
+			r.giveBack()
+		}
+		return r, err
+	}
+}
+
+func (r *inflater) Read(p []byte) (int, error) {
+	n, err := r.stream.Read(p)
+	if err != nil {
+		r.giveBack()
+	}
+	return n, err
+}
+
+func (r *inflater) giveBack() {
+	if in, lent := r.source.in, r.source.lent; r.buffered.Buffered() > 0 && in.err == nil {
+		in.unread = lent[len(lent)-len(in.unread)-r.buffered.Buffered():]
+	}
+	r.source.lent = nil
+	r.buffered.Reset(&r.source)
+}
+
+var openFlate = inflating(func(old io.Reader, from *bufio.Reader) (io.Reader, error) {
+	if old == nil {
+		return flate.NewReader(from), nil
+	}
+	return old, old.(flate.Resetter).Reset(from, nil)
+})
 
 // A streamSeries reads streams that are laid end to end.
 type streamSeries struct {
@@ -68,22 +123,25 @@ func (s *streamSeries) Read(p []byte) (int, error) {
 var isGzip = startsWith(gzipMagic)
 
 func openGzip(old io.Reader, in *input) (io.Reader, error) {
-	return openSeries(old, in, isGzip, func(old io.Reader, in *input) (io.Reader, error) {
-		r, ok := old.(*gzip.Reader)
-		if !ok {
-			r = new(gzip.Reader)
-		}
-		err := r.Reset(in)
-		r.Multistream(false)
-		return r, err
-	})
+	return openSeries(old, in, isGzip, startGzip)
+}
+func openZlib(old io.Reader, in *input) (io.Reader, error) {
+	return openSeries(old, in, isZlib, startZlib)
 }
 
-func openZlib(old io.Reader, in *input) (io.Reader, error) {
-	return openSeries(old, in, isZlib, func(old io.Reader, in *input) (io.Reader, error) {
-		if old == nil {
-			return zlib.NewReader(in)
-		}
-		return old, old.(zlib.Resetter).Reset(in, nil)
-	})
-}
+var startGzip = inflating(func(old io.Reader, from *bufio.Reader) (io.Reader, error) {
+	r, ok := old.(*gzip.Reader)
+	if !ok {
+		r = new(gzip.Reader)
+	}
+	err := r.Reset(from)
+	r.Multistream(false)
+	return r, err
+})
+
+var startZlib = inflating(func(old io.Reader, from *bufio.Reader) (io.Reader, error) {
+	if old == nil {
+		return zlib.NewReader(from)
+	}
+	return old, old.(zlib.Resetter).Reset(from, nil)
+})
