@@ -71,7 +71,7 @@ func (v stallingView) Read(ctx context.Context, file view.Node, p []byte, off in
 	return v.View.Read(ctx, file, p, off)
 }
 
-// Peek treats the member as remote storage would, or else as a local disk that hangs.
+// Peek misses the member, as on remote storage, or else waits for it, as on a local disk that hangs.
 func (v stallingView) Peek(file view.Node, p []byte) bool {
 	if v.Path(file) == stalledMember && (os.Getenv(withHangingDisk) == "" || v.stall(context.Background()) != nil) {
 		return false

@@ -58,7 +58,7 @@ func (f *fileSystem) ReadDirPlus(interrupt <-chan struct{}, in *fuse.ReadIn, out
 }
 
 func (f *fileSystem) listBatch(r *request, offset uint64, out *fuse.DirEntryList, mayCacheNames bool) {
-	for entry := range f.readAhead.Batch(r.node, offset) {
+	for entry := range f.readAhead.Batch(r, r.node, offset) {
 		lookup := out.AddDirLookupEntry(fuse.DirEntry{Name: entry.Name, Mode: fuse.S_IFREG, Ino: entry.Inode, Off: entry.Offset})
 		if lookup == nil {
 			return

@@ -40,6 +40,10 @@ type entry struct {
 
 	// For an archive that has been entered: when its files were last found unchanged.
 	confirmed time.Time
+
+	// For an archive: see ahead.go.
+	visit       visit
+	openedAhead time.Time
 }
 
 func (e *entry) node() view.Node { return view.Node(e.number<<memberBits) | view.Root }

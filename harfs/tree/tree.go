@@ -1,7 +1,7 @@
 // Package tree is the view of a directory tree in which every directory called
 // *.har shows as the members of that archive. All else passes through.
 //
-// Nothing is read before it is asked for, and changes in the store show within
+// Nothing is read before it is asked for, unless a scan is under way, and changes in the store show within
 // view.Freshness. A file or an archive that has changed becomes a new node, so
 // that no node ever gives a mixture of two versions.
 package tree
@@ -38,7 +38,10 @@ type Tree struct {
 	options       harfs.Options
 	top           store.Location
 	archives      *lease.Pool[*entry, *harfs.Archive]
+	indexBudget   int64
 	rootRefresher flight.Refresher
+	lifetime      context.Context // of work that nobody waits for
+	stop          context.CancelFunc
 
 	mu      sync.Mutex // never held while waiting for the store
 	entries map[uint64]*entry
@@ -68,8 +71,9 @@ func OpenAt(ctx context.Context, top store.Location, options harfs.Options, inde
 	if err != nil {
 		return nil, top.Explain(err)
 	}
-	t := &Tree{options: options.WithDefaults(), top: top, entries: map[uint64]*entry{}}
-	t.archives = lease.NewPool[*entry](cmp.Or(indexBudget, DefaultIndexBudget), func(a *harfs.Archive) { a.Close() })
+	t := &Tree{options: options.WithDefaults(), top: top, indexBudget: cmp.Or(indexBudget, DefaultIndexBudget), entries: map[uint64]*entry{}}
+	t.lifetime, t.stop = context.WithCancel(context.Background())
+	t.archives = lease.NewPool[*entry](t.indexBudget, func(a *harfs.Archive) { a.Close() })
 	t.add(nil, info)
 	return t, nil
 }
@@ -85,6 +89,7 @@ func (t *Tree) Name() string { return cmp.Or(strings.Trim(path.Base(t.top.Path),
 
 // Close releases all files and indexes.
 func (t *Tree) Close() error {
+	t.stop()
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if root := t.entries[0]; root != nil {
@@ -157,6 +162,9 @@ func (t *Tree) List(ctx context.Context, dir view.Node) (view.Listing, error) {
 		return nil, view.ErrNotDir
 	case !e.isArchive:
 		return t.list(ctx, e)
+	}
+	if member == view.Root {
+		t.openAhead(e)
 	}
 	var members view.Listing
 	err = t.inArchive(ctx, e, func(a *harfs.Archive) (err error) {

@@ -28,9 +28,12 @@ type countingStore struct {
 	store.Local
 	indexOpens, calls atomic.Int32
 	isDown            atomic.Bool
+	isRemote          bool
 }
 
-func (*countingStore) Features() store.Features { return store.Features{Concurrency: 1} }
+func (s *countingStore) Features() store.Features {
+	return store.Features{Concurrency: 1, Remote: s.isRemote}
+}
 
 func (s *countingStore) outage() error {
 	if !s.isDown.Load() {
@@ -204,6 +207,34 @@ func TestPeekAndPathLoadNoIndex(t *testing.T) {
 	Must(view.Resolve(t.Context(), v, "1.har/f"))
 	Equal(t, "once dropped", fmt.Sprint(v.Peek(member.Node, make([]byte, 1)), " ", v.Path(member.Node)), "false 0.har")
 	Equal(t, "loads", s.indexOpens.Load(), 2)
+}
+
+func TestOnlyAScanOfRemoteArchivesOpensOthers(t *testing.T) {
+	for _, c := range []struct {
+		listed   string
+		isRemote bool
+		budget   int64
+		opened   int32
+	}{
+		{"01", true, 0, 2},
+		{"024", true, 0, 3},
+		{"012", true, 0, 6},
+		{"0123456789", true, 0, 10},
+		{"012", false, 0, 3},
+		{"012", true, 1000, 3},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			_, s, v := open(t, 10, c.budget)
+			s.isRemote = c.isRemote
+			files := view.FS{View: v}
+			Must(files.ReadDir("."))
+			for _, digit := range c.listed {
+				Must(files.ReadDir(string(digit) + ".har"))
+			}
+			synctest.Wait()
+			Equal(t, fmt.Sprint("indexes read for ", c), s.indexOpens.Load(), c.opened)
+		})
+	}
 }
 
 func TestAnOutageIsWaitedOutOnce(t *testing.T) {

@@ -1,6 +1,7 @@
 package readahead
 
 import (
+	"context"
 	"iter"
 	"sync"
 	"sync/atomic"
@@ -22,6 +23,7 @@ type batch struct {
 	number         uint32
 	done           chan struct{}
 	isLate         bool                          // a reader has given up waiting for it
+	hasWaited      atomic.Bool                   // for remote storage
 	isCached       [maxFilesPerBatch]atomic.Bool // stored, or being read by a reader
 }
 
@@ -108,7 +110,7 @@ func (r *ReadAhead) withholds(file *view.Attr) bool {
 // Batch yields the entries for one reply to the helper, which lists dir at an
 // offset that IsBatchOffset. The first round has the kernel make inodes. The
 // second stores into each of them, and only then reveals it.
-func (r *ReadAhead) Batch(dir view.Node, offset uint64) iter.Seq[Entry] {
+func (r *ReadAhead) Batch(ctx context.Context, dir view.Node, offset uint64) iter.Seq[Entry] {
 	return func(yield func(Entry) bool) {
 		b := r.batches.find(uint32(offset >> numberShift))
 		if b == nil || b.dir != dir {
@@ -128,7 +130,7 @@ func (r *ReadAhead) Batch(dir view.Node, offset uint64) iter.Seq[Entry] {
 			return // the kernel makes the inodes when it has the reply
 		}
 		for ; place < 2*count; place++ {
-			if !yield(r.load(b, place-count)) {
+			if !yield(r.load(ctx, b, place-count)) {
 				return
 			}
 		}
@@ -142,12 +144,12 @@ func (r *ReadAhead) mayStore(b *batch, file *view.Attr) bool {
 
 var buffers = sync.Pool{New: func() any { return new([maxFileSize]byte) }}
 
-func (r *ReadAhead) load(b *batch, i int) Entry {
+func (r *ReadAhead) load(ctx context.Context, b *batch, i int) Entry {
 	file := &b.files[i]
 	if r.mayStore(b, file) {
 		buffer := buffers.Get().(*[maxFileSize]byte)
 		defer buffers.Put(buffer)
-		if data := buffer[:file.Size]; r.mount.View.Peek(file.Node, data) {
+		if data := buffer[:file.Size]; r.read(ctx, b, file.Node, data) {
 			r.revealed.add(file.Node, func() { b.isCached[i].Store(r.mount.Store(file.Node, data) == nil) })
 		}
 	}
@@ -163,4 +165,28 @@ func (r *ReadAhead) load(b *batch, i int) Entry {
 		entry.Offset |= lastBit
 	}
 	return entry
+}
+
+// While a batch waits for remote storage, the first files of this many more are fetched too.
+const batchesFetchedAhead = 4
+
+// read waits for remote storage once in a batch, as that usually brings the
+// neighbours too. What is still missing then is left to the helper, whose READs overlap.
+func (r *ReadAhead) read(ctx context.Context, b *batch, file view.Node, data []byte) bool {
+	v := r.mount.View
+	if v.Peek(file, data) {
+		return true
+	}
+	if b.hasWaited.Swap(true) {
+		return false
+	}
+	scratch := buffers.Get().(*[maxFileSize]byte)
+	for distance := range uint32(batchesFetchedAhead) {
+		if next := r.batches.find(b.number + 1 + distance); next != nil && next.need == contents && len(next.files) > 0 {
+			v.Peek(next.files[0].Node, scratch[:next.files[0].Size])
+		}
+	}
+	buffers.Put(scratch)
+	n, err := v.Read(ctx, file, data, 0)
+	return err == nil && n == len(data)
 }

@@ -34,11 +34,11 @@ func newBatch(t *testing.T, count int, store func(view.Node, []byte) error) (*Re
 }
 
 // replies reads a batch as the helper does, with room for that many entries in a reply.
-func replies(r *ReadAhead, b *batch, room int) string {
+func replies(t *testing.T, r *ReadAhead, b *batch, room int) string {
 	var all []string
 	for offset, isLast := b.firstOffset(), false; !isLast; {
 		var reply []string
-		for entry := range r.Batch(b.dir, offset) {
+		for entry := range r.Batch(t.Context(), b.dir, offset) {
 			if len(reply) == room {
 				break
 			}
@@ -67,7 +67,7 @@ func TestOnlyUnrevealedFilesAreStored(t *testing.T) {
 		})
 		Equal(t, "in a listing before", r.Use(&b.files[0]), NameOnly)
 		r.FileFound(b.files[1].Node)
-		Equal(t, "replies", replies(r, b, room), want)
+		Equal(t, "replies", replies(t, r, b, room), want)
 		Equal(t, "stored", fmt.Sprint(stored), "[000 002]")
 		Equal(t, "in a listing after", r.Use(&b.files[0]), Open)
 		Equal(t, "the batch has ended", r.batches.with(b.files[0].Node), nil)
@@ -76,12 +76,12 @@ func TestOnlyUnrevealedFilesAreStored(t *testing.T) {
 
 func TestEverythingIsPulledWhereTheKernelCannotStore(t *testing.T) {
 	r, b := newBatch(t, 2, nil)
-	Equal(t, "replies", replies(r, b, 9), "000:open+pull 001:open+pull")
+	Equal(t, "replies", replies(t, r, b, 9), "000:open+pull 001:open+pull")
 }
 
 func TestABatchIsGivenOnlyInItsDirectory(t *testing.T) {
 	r, b := newBatch(t, 2, nil)
-	Equal(t, "entries", len(slices.Collect(r.Batch(b.files[0].Node, b.firstOffset()))), 0)
+	Equal(t, "entries", len(slices.Collect(r.Batch(t.Context(), b.files[0].Node, b.firstOffset()))), 0)
 }
 
 // This is what keeps a store from ever waiting for a READ.
@@ -107,7 +107,7 @@ func TestNoLookupIsAnsweredBeforeOrDuringAStore(t *testing.T) {
 		r.FileFound(b.files[i].Node)
 		answered[b.files[i].Node].Store(true)
 	}
-	Equal(t, "files left to be pulled", strings.Count(replies(r, b, 50), "pull"), (maxFilesPerBatch+2)/3)
+	Equal(t, "files left to be pulled", strings.Count(replies(t, r, b, 50), "pull"), (maxFilesPerBatch+2)/3)
 	lookups.Wait()
 }
 
@@ -117,7 +117,7 @@ func TestReadersStopWaitingForAHelperThatDoesNothing(t *testing.T) {
 	r.FileRead(t.Context(), first.files[0].Node)
 	r.batches.add(second)
 	Equal(t, "awaited after a wait in vain", len(r.batches.from(first.files[1].Node))+len(r.batches.from(second.dir)), 0)
-	Equal(t, "the late batch", replies(r, first, 9), "000:open 001:open+pull")
+	Equal(t, "the late batch", replies(t, r, first, 9), "000:open 001:open+pull")
 	Equal(t, "awaited once the helper is back", len(r.batches.from(second.dir)), 1)
 }
 
