@@ -1,7 +1,6 @@
 package tree
 
 import (
-	"slices"
 	"time"
 
 	"github.com/harmount/harmount/harfs"
@@ -51,25 +50,33 @@ func (t *Tree) nextInScan(e *entry) (next []*entry) {
 		return nil
 	}
 	e.visit = visit{now, 1}
-	before := siblings[max(0, e.position-maxArchivesAhead):e.position]
-	for _, previous := range slices.Backward(before) {
-		if previous.isArchive {
-			if now.Sub(previous.visit.at) < scanPause {
-				e.visit.streak += previous.visit.streak
-			}
-			break
+	for _, step := range []int{1, -1} { // a shell's glob goes backwards
+		previous := archivesFrom(siblings, e.position, -step)
+		if len(previous) == 0 || now.Sub(previous[0].visit.at) >= scanPause {
+			continue
 		}
-	}
-	if e.visit.streak < archivesForScan {
-		return nil
-	}
-	after := siblings[e.position+1:]
-	for _, sibling := range after[:min(len(after), e.visit.streak, maxArchivesAhead)] {
-		if sibling.isArchive && now.Sub(sibling.openedAhead) >= scanPause {
-			sibling.openedAhead, next = now, append(next, sibling)
+		e.visit.streak = max(e.visit.streak, previous[0].visit.streak+1)
+		if e.visit.streak < archivesForScan {
+			continue
+		}
+		following := archivesFrom(siblings, e.position, step)
+		for _, archive := range following[:min(len(following), e.visit.streak)] {
+			if now.Sub(archive.openedAhead) >= scanPause {
+				archive.openedAhead, next = now, append(next, archive)
+			}
 		}
 	}
 	return next
+}
+
+// archivesFrom returns the archives that are near a position on one side, the nearest first.
+func archivesFrom(entries []*entry, position, step int) (archives []*entry) {
+	for range maxArchivesAhead {
+		if position += step; 0 <= position && position < len(entries) && entries[position].isArchive {
+			archives = append(archives, entries[position])
+		}
+	}
+	return archives
 }
 
 func (t *Tree) lacksSmallIndex(e *entry) bool {

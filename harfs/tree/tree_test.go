@@ -219,6 +219,7 @@ func TestOnlyAScanOfRemoteArchivesOpensOthers(t *testing.T) {
 		{"01", true, 0, 2},
 		{"024", true, 0, 3},
 		{"012", true, 0, 6},
+		{"987", true, 0, 6},
 		{"0123456789", true, 0, 10},
 		{"012", false, 0, 3},
 		{"012", true, 1000, 3},
