@@ -24,7 +24,7 @@ linters:
     depguard:
       rules:
         plumbing:
-          files: ["**/internal/{account,decode,flight,lease,parallel,printable,sidecrc}/*.go", "**/index/*.go", "**/cache/*.go"]
+          files: ["**/internal/{account,decode,flight,lease,nofollow,parallel,printable,sidecrc}/*.go", "**/index/*.go", "**/cache/*.go"]
           list-mode: lax
           allow: [github.com/harmount/harmount/internal/flight$, github.com/harmount/harmount/internal/parallel$]
           deny:
@@ -51,6 +51,7 @@ linters:
           allow:
             - github.com/harmount/harmount/harfs/access$
             - github.com/harmount/harmount/harfs/grep$
+            - github.com/harmount/harmount/harfs/internal/cursor$
             - github.com/harmount/harmount/harfs/mount/internal
             - github.com/harmount/harmount/harfs/pack$
             - github.com/harmount/harmount/harfs/tarball$

@@ -17,6 +17,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/harmount/harmount/harfs/internal/prefetch"
 	"github.com/harmount/harmount/harfs/store"
 	"github.com/harmount/harmount/harfs/view"
 	"github.com/harmount/harmount/index"
@@ -29,6 +30,10 @@ const Suffix = ".har"
 // It is safe for concurrent use.
 type Archive struct {
 	view.FS
+	// View has the members by number. Unlike the FS, it reads nothing ahead of a walk.
+	View view.View
+
+	ahead   prefetch.View
 	dir     *archiveDir
 	inner   string
 	index   *index.Index
@@ -94,7 +99,10 @@ func (d *archiveDir) newArchive(x *index.Index, inner string) (*Archive, error) 
 		a.parts = append(a.parts, newPart(d, p, x.Converted))
 	}
 	a.members = newMembers(a, top)
-	a.View = a.members
+	a.View, a.FS.View = a.members, a.members
+	if !d.Store.Features().Remote { // the cache reads ahead in remote parts
+		a.ahead.View, a.FS.View = a.members, &a.ahead
+	}
 	return a, nil
 }
 
@@ -142,5 +150,6 @@ func (a *Archive) Close() error {
 	for _, p := range a.parts {
 		p.file.Close()
 	}
+	a.ahead.Close()
 	return nil
 }

@@ -65,6 +65,7 @@ func readersSuite() suite {
 		{name: "`rg`", script: "rg --no-ignore --no-config " + needle + " </dev/null"},
 		{name: "`tar c`", script: "tar cf - . | wc -c"},
 		{name: "`du`", script: "du -s --inodes"},
+		{name: "`du`, then `grep -r`, whose files can no longer be stored", script: "du -s --inodes; " + grepAll.script},
 		{name: "`rsync -a`", script: copyTo + `rsync -a . "$to"; ls "$to"`},
 		{name: "`cp -r`", script: copyTo + `cp -r . "$to"; ls "$to"`},
 		{name: "`find` and `xargs -P 4 cat`", script: "find . -type f | xargs -P 4 -n 500 cat | wc -c"},

@@ -7,6 +7,7 @@ import (
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 
+	"github.com/harmount/harmount/harfs/internal/cursor"
 	"github.com/harmount/harmount/harfs/view"
 )
 
@@ -95,9 +96,9 @@ func (d *directory) setLoaded(position int, n need) {
 
 // A scan is a reader that may be going through the view in order.
 type scan struct {
-	cursor      // at the end of what has been ordered for it
-	misses  int // in a row
-	ordered int
+	cursor.Place     // at the end of what has been ordered for it
+	misses       int // in a row
+	ordered      int
 }
 
 func newPlanner(v view.View, send func(*batch)) *planner {
@@ -139,24 +140,24 @@ func (p *planner) observe(ctx context.Context, m miss) {
 		p.directory(attr.Parent).files[m.need].misses++
 		p.misses[m.need]++
 	}
-	directions := []direction{forwards, backwards}
+	directions := []cursor.Direction{cursor.Forwards, cursor.Backwards}
 	if isExpected {
-		directions = []direction{s.direction}
+		directions = []cursor.Direction{s.Direction}
 	}
 	for _, direction := range directions {
-		w := p.newWindow(cursor{attr.Parent, attr.Position, direction}, m.need)
-		if m.need == listing && !w.enter(ctx, m.node) {
+		w := p.newWindow(cursor.At(&attr, direction), m.need)
+		if m.need == listing && !w.Enter(ctx, m.node) {
 			return
 		}
 		if s.misses+1 >= missesForScan {
-			p.advance(ctx, scan{cursor: w.cursor}, m.need)
+			p.advance(ctx, scan{Place: w.Place}, m.need)
 			return
 		}
 		if m.need != listing && direction == directions[0] {
 			w.fill(ctx, p.scatteredWindow(&attr, m.need))
 		}
 		if next := w.findNext(ctx); next != nil {
-			p.scans.Add(miss{next.Node, m.need}, scan{cursor: w.cursor, misses: s.misses + 1})
+			p.scans.Add(miss{next.Node, m.need}, scan{Place: w.Place, misses: s.misses + 1})
 		}
 	}
 }
@@ -196,8 +197,8 @@ func (p *planner) scatteredWindow(file *view.Attr, n need) (size int) {
 
 // advance leaves a marker for a scan, and orders the window after it.
 func (p *planner) advance(ctx context.Context, s scan, n need) {
-	w := p.newWindow(s.cursor, n)
-	w.mayWait = true
+	w := p.newWindow(s.Place, n)
+	w.MayWait = true
 	marker := w.findNext(ctx)
 	if marker == nil {
 		return
@@ -206,5 +207,5 @@ func (p *planner) advance(ctx context.Context, s scan, n need) {
 	w.leaveOut(ctx)
 	size := min(max(s.ordered/2, firstWindow), maxWindow)
 	w.fill(ctx, size)
-	p.scans.Add(miss{node, n}, scan{cursor: w.cursor, ordered: s.ordered + size})
+	p.scans.Add(miss{node, n}, scan{Place: w.Place, ordered: s.ordered + size})
 }

@@ -3,31 +3,32 @@ package readahead
 import (
 	"context"
 
+	"github.com/harmount/harmount/harfs/internal/cursor"
 	"github.com/harmount/harmount/harfs/view"
 )
 
 // A window is the files, or the directories, that come next from a cursor and that the kernel does not have.
 type window struct {
-	walker
+	cursor.Cursor
 	planner *planner
 	need    need
 	pending *batch
 }
 
-func (p *planner) newWindow(from cursor, n need) *window {
-	return &window{cursor: from, view: p.view, planner: p, need: n}
+func (p *planner) newWindow(from cursor.Place, n need) *window {
+	return &window{Place: from, View: p.view, planner: p, need: n}
 }
 
 // findNext moves to the next entry that belongs in the window, or returns nil.
 func (w *window) findNext(ctx context.Context) *view.Attr {
-	for w.next(ctx) {
+	for w.Next(ctx) {
 		switch {
-		case !w.entry.Mode.IsDir():
-			if w.need != listing && isWorthLoading(&w.entry) && !w.planner.directory(w.dir).isLoaded(w.position, w.need) {
-				return &w.entry
+		case !w.Entry.Mode.IsDir():
+			if w.need != listing && isWorthLoading(&w.Entry) && !w.planner.directory(w.Dir).isLoaded(w.Position, w.need) {
+				return &w.Entry
 			}
-		case w.need == listing && !w.planner.directory(w.entry.Node).isListed:
-			return &w.entry
+		case w.need == listing && !w.planner.directory(w.Entry.Node).isListed:
+			return &w.Entry
 		default:
 			w.descend(ctx)
 		}
@@ -38,8 +39,8 @@ func (w *window) findNext(ctx context.Context) *view.Attr {
 // descend enters the directory at the cursor. If that holds only directories, no batch of files will list it, so it gets its own.
 func (w *window) descend(ctx context.Context) {
 	const ownLinks = 2 // the others are from subdirectories
-	node, subdirs := w.entry.Node, int(w.entry.Links)-ownLinks
-	if !w.enter(ctx, node) || !w.mayWait || w.listing.Len() > min(subdirs, largeDirectory) {
+	node, subdirs := w.Entry.Node, int(w.Entry.Links)-ownLinks
+	if !w.Enter(ctx, node) || !w.MayWait || w.Listing.Len() > min(subdirs, largeDirectory) {
 		return
 	}
 	if dir := w.planner.directory(node); !dir.isListed {
@@ -51,10 +52,10 @@ func (w *window) descend(ctx context.Context) {
 // leaveOut goes past the entry at the cursor, and keeps any other window from taking it.
 func (w *window) leaveOut(ctx context.Context) {
 	if w.need == listing {
-		w.planner.directory(w.entry.Node).isListed = true
-		w.enter(ctx, w.entry.Node)
+		w.planner.directory(w.Entry.Node).isListed = true
+		w.Enter(ctx, w.Entry.Node)
 	} else {
-		w.planner.directory(w.dir).setLoaded(w.position, w.need)
+		w.planner.directory(w.Dir).setLoaded(w.Position, w.need)
 	}
 }
 
@@ -62,29 +63,29 @@ func (w *window) leaveOut(ctx context.Context) {
 func (w *window) fill(ctx context.Context, size int) {
 	defer w.flush()
 	for left, bytes := size, int64(0); left > 0 && bytes < maxWindowBytes && w.findNext(ctx) != nil; left-- {
-		node := w.entry.Node
+		node := w.Entry.Node
 		w.leaveOut(ctx)
 		if w.need == listing {
-			if w.dir == node && w.listing.Len() <= size*maxListedPerOrdered {
+			if w.Dir == node && w.Listing.Len() <= size*maxListedPerOrdered {
 				w.batchIn(node).list = true
-				left -= w.listing.Len() / entriesPerFile
+				left -= w.Listing.Len() / entriesPerFile
 			}
 			continue
 		}
 		// Decoding here, and not when the helper asks, leaves the mount free to answer.
-		if view.Complete(ctx, w.view, &w.entry) != nil || !isWorthLoading(&w.entry) {
+		if view.Complete(ctx, w.View, &w.Entry) != nil || !isWorthLoading(&w.Entry) {
 			continue
 		}
-		b, dir := w.batchIn(w.dir), w.planner.directory(w.dir)
+		b, dir := w.batchIn(w.Dir), w.planner.directory(w.Dir)
 		if b.files == nil {
-			b.files = make([]view.Attr, 0, min(left, w.listing.Len(), maxFilesPerBatch))
+			b.files = make([]view.Attr, 0, min(left, w.Listing.Len(), maxFilesPerBatch))
 		}
-		b.files = append(b.files, w.entry)
+		b.files = append(b.files, w.Entry)
 		if w.need == contents {
-			bytes += w.entry.Size
-			b.bytes += w.entry.Size
+			bytes += w.Entry.Size
+			b.bytes += w.Entry.Size
 		}
-		if !dir.isListed && !b.inLargeDir && w.listing.Len() <= dir.files[w.need].count*maxListedPerOrdered {
+		if !dir.isListed && !b.inLargeDir && w.Listing.Len() <= dir.files[w.need].count*maxListedPerOrdered {
 			dir.isListed, b.list = true, true
 		}
 	}
@@ -94,7 +95,7 @@ func (w *window) fill(ctx context.Context, size int) {
 func (w *window) batchIn(dir view.Node) *batch {
 	if b := w.pending; b == nil || b.dir != dir || len(b.files) == maxFilesPerBatch || b.bytes >= maxBatchBytes {
 		w.flush()
-		w.pending = &batch{dir: dir, need: w.need, inLargeDir: w.listing.Len() > largeDirectory}
+		w.pending = &batch{dir: dir, need: w.need, inLargeDir: w.Listing.Len() > largeDirectory}
 	}
 	return w.pending
 }
