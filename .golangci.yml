@@ -45,6 +45,7 @@ linters:
             - github.com/hashicorp/golang-lru/v2
             - github.com/harmount/harmount/harfs/store$
             - github.com/harmount/harmount/internal/account$
+            - github.com/harmount/harmount/internal/nofollow$
         over-any-view:
           files: ["**/harfs/{access,diff,extract,grep,mount,originals,pack,scan,serve,tarball,text,verify}/**"]
           list-mode: lax
