@@ -45,7 +45,8 @@ const (
 )
 
 // On its way to a file's contents a reader lists directories and looks the file
-// up. So a miss counts only after this many with none for a later need between.
+// up. So a scan of attributes ends when the file of its last miss is read. A
+// listing, and a lookup in no order, count only after this many with no miss for a later need between.
 const missesOnTheWay = 4
 
 const (
@@ -99,6 +100,7 @@ type scan struct {
 	cursor.Place     // at the end of what has been ordered for it
 	misses       int // in a row
 	ordered      int
+	lastMiss     cursor.Place
 }
 
 func newPlanner(v view.View, send func(*batch)) *planner {
@@ -125,20 +127,27 @@ func (p *planner) observe(ctx context.Context, m miss) {
 	p.lastMiss = time.Now()
 	p.streaks[m.need]++
 	clear(p.streaks[:m.need])
+	isOnTheWay := m.need != contents && p.streaks[m.need] <= missesOnTheWay
 	s, isExpected := p.scans.Peek(m)
 	p.scans.Remove(m)
-	counts := m.need == contents || p.streaks[m.need] > missesOnTheWay
-	if counts && s.ordered > 0 {
+	attr, err := p.view.Attr(ctx, m.node)
+	if err != nil {
+		return
+	}
+	isNews := p.record(&attr, m.need)
+	switch {
+	case m.need == listing && isOnTheWay:
+		return
+	case m.need == attributes && isExpected && p.directory(s.lastMiss.Dir).isLoaded(s.lastMiss.Position, contents):
+		s, isExpected = scan{}, false
+	}
+	s.lastMiss = cursor.At(&attr, s.Direction)
+	if s.ordered > 0 {
 		p.advance(ctx, s, m.need)
 		return
 	}
-	attr, err := p.view.Attr(ctx, m.node)
-	if err != nil || !p.record(&attr, m.need) || !counts {
+	if !isNews {
 		return
-	}
-	if m.need != listing {
-		p.directory(attr.Parent).files[m.need].misses++
-		p.misses[m.need]++
 	}
 	directions := []cursor.Direction{cursor.Forwards, cursor.Backwards}
 	if isExpected {
@@ -150,14 +159,14 @@ func (p *planner) observe(ctx context.Context, m miss) {
 			return
 		}
 		if s.misses+1 >= missesForScan {
-			p.advance(ctx, scan{Place: w.Place}, m.need)
+			p.advance(ctx, scan{Place: w.Place, lastMiss: s.lastMiss}, m.need)
 			return
 		}
-		if m.need != listing && direction == directions[0] {
+		if m.need != listing && !isOnTheWay && direction == directions[0] {
 			w.fill(ctx, p.scatteredWindow(&attr, m.need))
 		}
 		if next := w.findNext(ctx); next != nil {
-			p.scans.Add(miss{next.Node, m.need}, scan{Place: w.Place, misses: s.misses + 1})
+			p.scans.Add(miss{next.Node, m.need}, scan{Place: w.Place, lastMiss: s.lastMiss, misses: s.misses + 1})
 		}
 	}
 }
@@ -183,8 +192,12 @@ func isWorthLoading(file *view.Attr) bool {
 	return file.Mode.IsRegular() && file.Size > 0 && file.Size <= maxFileSize && (!file.Unsized || file.Size <= maxUnsized)
 }
 
+// scatteredWindow counts a miss that is no part of a scan so far, and returns how many files to load for it.
 func (p *planner) scatteredWindow(file *view.Attr, n need) (size int) {
-	misses := p.directory(file.Parent).files[n].misses
+	set := &p.directory(file.Parent).files[n]
+	set.misses++
+	p.misses[n]++
+	misses := set.misses
 	if entries := p.view.PeekList(file.Parent); entries != nil && misses >= minMissesInDirectory {
 		size = misses * directoryShareFactor / max(entries.Len(), 1)
 	}
@@ -207,5 +220,5 @@ func (p *planner) advance(ctx context.Context, s scan, n need) {
 	w.leaveOut(ctx)
 	size := min(max(s.ordered/2, firstWindow), maxWindow)
 	w.fill(ctx, size)
-	p.scans.Add(miss{node, n}, scan{Place: w.Place, ordered: s.ordered + size})
+	p.scans.Add(miss{node, n}, scan{Place: w.Place, lastMiss: s.lastMiss, ordered: s.ordered + size})
 }

@@ -106,6 +106,18 @@ func TestAFullPassInAnyOrderSeldomMisses(t *testing.T) {
 	}
 }
 
+func TestReadsElsewhereDoNotHideAScanOfAttributes(t *testing.T) {
+	k, files, _ := newKernel(t, fileCount, shapes["40 in each"])
+	for i, name := range files[:fileCount/2] {
+		k.use(attributes, name)
+		// These miss each time, as if the kernel had dropped the file.
+		k.planner.observe(t.Context(), miss{Must(view.Resolve(t.Context(), k.view, files[fileCount-1-i%2*5000])).Node, contents})
+	}
+	if k.misses[attributes] > fileCount/20 {
+		t.Errorf("missed %v", k.misses)
+	}
+}
+
 func TestListingAloneLoadsNoFile(t *testing.T) {
 	k, _, dirs := newKernel(t, fileCount, shapes["40 in each"])
 	k.use(listing, dirs...)
