@@ -41,7 +41,7 @@ func (f *fileSystem) Lookup(interrupt <-chan struct{}, in *fuse.InHeader, name s
 		return f.fail(r, err)
 	case found:
 		if attr.Mode.IsRegular() {
-			f.readAhead.FileFound(attr.Node)
+			f.readAhead.FileFound(r, attr.Node)
 		}
 		f.fillEntry(out, &attr, f.mayCacheNames(gate))
 	case f.canChange || !f.mayCacheNames(gate):

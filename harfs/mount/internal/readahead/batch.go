@@ -19,9 +19,9 @@ type batch struct {
 	isFirstListing bool
 	number         uint32
 	done           chan struct{}
-	isLate         bool                          // a reader has given up waiting for it
-	hasWaited      atomic.Bool                   // for remote storage
-	isCached       [maxFilesPerBatch]atomic.Bool // stored, or being read by a reader
+	isLate         bool                            // a reader has given up waiting for it
+	hasWaited      atomic.Bool                     // for remote storage
+	events         [maxFilesPerBatch]atomic.Uint32 // for each file
 }
 
 // The helper gets to work on the first files while the rest are chosen.

@@ -18,14 +18,41 @@ type batches struct {
 	last     uint32
 	isStuck  bool // no batch has ended since a reader gave up waiting
 	byNumber *simplelru.LRU[uint32, *batch]
-	byNode   map[view.Node]*batch // for each file, and for a directory that is to be listed
+	byNode   map[view.Node]job // for each file, and for a directory that is to be listed
 }
+
+// A job is a batch's work on one node. That for a file is at this index in the batch.
+type job struct {
+	*batch
+	index int
+}
+
+// What has happened to a file of a batch.
+const (
+	staged uint32 = 1 << iota // the helper has been given its inode
+	stored
+	// A reader has come for it. That request may wait for the helper, so the helper must leave the file alone.
+	taken
+)
+
+// mark adds to what has happened to the file, and returns what had before.
+func (j job) mark(event uint32) uint32 {
+	if j.batch == nil {
+		return 0
+	}
+	return j.events[j.index].Or(event)
+}
+
+func (j job) has(events uint32) bool { return j.batch != nil && j.events[j.index].Load()&events != 0 }
+
+// stage reports whether the helper may be given the file's inode.
+func (j job) stage() bool { return j.mark(staged)&taken == 0 }
 
 // The helper drops a batch whose directory it cannot open, so old ones are pushed out.
 const maxBatches = 1024
 
 func newBatches() *batches {
-	all := &batches{byNode: map[view.Node]*batch{}}
+	all := &batches{byNode: map[view.Node]job{}}
 	// NewLRU fails only for a size below 1.
 	all.byNumber, _ = simplelru.NewLRU(maxBatches, func(_ uint32, b *batch) {
 		for i := range b.files {
@@ -50,10 +77,10 @@ func (all *batches) add(b *batch) {
 	b.number, b.done = all.last, make(chan struct{})
 	all.byNumber.Add(b.number, b)
 	for i := range b.files {
-		all.byNode[b.files[i].Node] = b
+		all.byNode[b.files[i].Node] = job{b, i}
 	}
 	if b.list {
-		all.byNode[b.dir] = b
+		all.byNode[b.dir] = job{batch: b}
 	}
 }
 
@@ -64,7 +91,7 @@ func (all *batches) find(number uint32) *batch {
 	return b
 }
 
-func (all *batches) with(node view.Node) *batch {
+func (all *batches) with(node view.Node) job {
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	return all.byNode[node]
@@ -114,7 +141,7 @@ func (all *batches) await(ctx context.Context, node view.Node) {
 func (all *batches) from(node view.Node) (run []*batch) {
 	all.mu.Lock()
 	defer all.mu.Unlock()
-	b := all.byNode[node]
+	b := all.byNode[node].batch
 	for files := 0; b != nil && !b.isLate && !all.isStuck && files < leadFiles && len(run) < leadBatches; {
 		run, files = append(run, b), files+len(b.files)
 		b, _ = all.byNumber.Peek(b.number + 1)

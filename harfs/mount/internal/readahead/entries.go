@@ -34,13 +34,14 @@ func (r *ReadAhead) Use(entry *view.Attr) Use {
 	if !entry.Mode.IsRegular() {
 		return Open
 	}
-	if r.withholds(entry) {
-		switch b := r.batches.with(entry.Node); {
-		case b == nil || !b.isFirstListing:
-			return NameOnly
-		case r.mayStore(b, entry):
-			return InodeOnly
-		}
+	switch j := r.batches.with(entry.Node); {
+	case j.has(taken):
+		return NameOnly
+	case !r.withholds(entry):
+	case j.batch == nil || !j.isFirstListing || !j.stage():
+		return NameOnly
+	case r.mayStore(j.batch, entry):
+		return InodeOnly
 	}
 	r.revealed.add(entry.Node, nil)
 	return Open
@@ -62,7 +63,7 @@ func (r *ReadAhead) Batch(ctx context.Context, dir view.Node, offset uint64) ite
 		place, count := int(offset&placeMask), len(b.files)
 		isStaging := false
 		for ; place < count; place++ {
-			if file := &b.files[place]; r.mayStore(b, file) {
+			if file := &b.files[place]; r.mayStore(b, file) && (job{b, place}).stage() {
 				isStaging = true
 				if !yield(Entry{file, b.offset(place + 1), InodeOnly}) {
 					return
@@ -73,7 +74,7 @@ func (r *ReadAhead) Batch(ctx context.Context, dir view.Node, offset uint64) ite
 			return // the kernel makes the inodes when it has the reply
 		}
 		for ; place < 2*count; place++ {
-			if !yield(r.load(ctx, b, place-count)) {
+			if !yield(r.load(ctx, job{b, place - count})) {
 				return
 			}
 		}
@@ -87,24 +88,30 @@ func (r *ReadAhead) mayStore(b *batch, file *view.Attr) bool {
 
 var buffers = sync.Pool{New: func() any { return new([maxFileSize]byte) }}
 
-func (r *ReadAhead) load(ctx context.Context, b *batch, i int) Entry {
-	file := &b.files[i]
-	if r.mayStore(b, file) {
+// load is the second round for one file.
+func (r *ReadAhead) load(ctx context.Context, j job) Entry {
+	file := &j.files[j.index]
+	if r.mayStore(j.batch, file) {
 		buffer := buffers.Get().(*[maxFileSize]byte)
 		defer buffers.Put(buffer)
-		if data := buffer[:file.Size]; r.read(ctx, b, file.Node, data) {
-			r.revealed.add(file.Node, func() { b.isCached[i].Store(r.mount.Store(file.Node, data) == nil) })
+		if data := buffer[:file.Size]; r.read(ctx, j.batch, file.Node, data) {
+			r.revealed.add(file.Node, func() {
+				if r.mount.Store(file.Node, data) == nil {
+					j.mark(stored)
+				}
+			})
 		}
 	}
 	r.revealed.add(file.Node, nil)
-	entry := Entry{file, b.offset(len(b.files) + i + 1), Open}
-	if !file.Expires.IsZero() {
-		entry.Use = NameOnly // the name may mean another file by now
+	entry := Entry{file, j.offset(len(j.files) + j.index + 1), Open}
+	// A name that can expire may mean another file by now.
+	if !j.stage() || !file.Expires.IsZero() {
+		entry.Use = NameOnly
 	}
-	if b.need == contents && !b.isCached[i].Load() {
+	if j.need == contents && !j.has(stored|taken) {
 		entry.Offset |= pullBit
 	}
-	if i == len(b.files)-1 {
+	if j.index == len(j.files)-1 {
 		entry.Offset |= lastBit
 	}
 	return entry

@@ -55,22 +55,23 @@ func replies(t *testing.T, r *ReadAhead, b *batch, room int) string {
 
 func TestOnlyUnrevealedFilesAreStored(t *testing.T) {
 	for room, want := range map[int]string{
-		9: "000:inode 002:inode | 000:open 001:open+pull 002:open+pull",
-		1: "000:inode | 002:inode | 000:open | 001:open+pull | 002:open+pull",
+		9: "000:inode 002:inode | 000:open 001:open+pull 002:open+pull 003:name",
+		1: "000:inode | 002:inode | 000:open | 001:open+pull | 002:open+pull | 003:name",
 	} {
 		var stored []string
-		r, b := newBatch(t, 3, func(_ view.Node, data []byte) error {
+		r, b := newBatch(t, 4, func(_ view.Node, data []byte) error {
 			if stored = append(stored, string(data)); string(data) == "002" {
 				return errors.New("the kernel has dropped the inode")
 			}
 			return nil
 		})
 		Equal(t, "in a listing before", r.Use(&b.files[0]), NameOnly)
-		r.FileFound(b.files[1].Node)
+		r.revealed.add(b.files[1].Node, nil)      // before the batch was ordered
+		r.FileFound(t.Context(), b.files[3].Node) // by a reader who has caught up
 		Equal(t, "replies", replies(t, r, b, room), want)
 		Equal(t, "stored", fmt.Sprint(stored), "[000 002]")
 		Equal(t, "in a listing after", r.Use(&b.files[0]), Open)
-		Equal(t, "the batch has ended", r.batches.with(b.files[0].Node), nil)
+		Equal(t, "the batch has ended", r.batches.with(b.files[0].Node).batch, nil)
 	}
 }
 
@@ -89,11 +90,13 @@ func TestNoLookupIsAnsweredBeforeOrDuringAStore(t *testing.T) {
 	var answered [maxFilesPerBatch + 2]atomic.Bool
 	var lookups sync.WaitGroup
 	var r *ReadAhead
+	stores := 0
 	r, b := newBatch(t, maxFilesPerBatch, func(file view.Node, _ []byte) error {
+		stores++
 		started := make(chan struct{})
 		lookups.Go(func() {
 			close(started)
-			r.FileFound(file)
+			r.FileFound(t.Context(), file)
 			answered[file].Store(true)
 		})
 		<-started
@@ -104,10 +107,11 @@ func TestNoLookupIsAnsweredBeforeOrDuringAStore(t *testing.T) {
 		return nil
 	})
 	for i := 0; i < len(b.files); i += 3 {
-		r.FileFound(b.files[i].Node)
+		r.FileFound(t.Context(), b.files[i].Node)
 		answered[b.files[i].Node].Store(true)
 	}
-	Equal(t, "files left to be pulled", strings.Count(replies(t, r, b, 50), "pull"), (maxFilesPerBatch+2)/3)
+	replies(t, r, b, 50)
+	Equal(t, "stores", stores, maxFilesPerBatch*2/3)
 	lookups.Wait()
 }
 
@@ -117,7 +121,7 @@ func TestReadersStopWaitingForAHelperThatDoesNothing(t *testing.T) {
 	r.FileRead(t.Context(), first.files[0].Node)
 	r.batches.add(second)
 	Equal(t, "awaited after a wait in vain", len(r.batches.from(first.files[1].Node))+len(r.batches.from(second.dir)), 0)
-	Equal(t, "the late batch", replies(t, r, first, 9), "000:open 001:open+pull")
+	Equal(t, "the late batch", replies(t, r, first, 9), "000:name 001:open+pull")
 	Equal(t, "awaited once the helper is back", len(r.batches.from(second.dir)), 1)
 }
 

@@ -53,7 +53,7 @@ type Mount struct {
 	Device uint64
 	// Store puts a whole file into the kernel's cache. It is nil if this kernel cannot do that safely.
 	Store func(file view.Node, data []byte) error
-	// ListsInParallel is false before Linux 4.7, where a listing keeps all others out of its directory.
+	// ListsInParallel is false before Linux 4.7, where a listing or a lookup keeps all others out of its directory.
 	ListsInParallel bool
 	Warn            func(error)
 }
@@ -96,19 +96,21 @@ func (r *ReadAhead) IsFromHelper(thread uint32) bool {
 }
 
 // FileFound must be called before a LOOKUP of a file is answered.
-func (r *ReadAhead) FileFound(file view.Node) {
-	if r.revealed.add(file, nil) {
-		r.note(miss{file, attributes})
+func (r *ReadAhead) FileFound(ctx context.Context, file view.Node) {
+	if !r.revealed.add(file, nil) {
+		return
+	}
+	r.note(miss{file, attributes})
+	// If the helper has been given the file, it may be waiting for this very LOOKUP.
+	if j := r.batches.with(file); j.mark(taken)&staged == 0 && r.mount.ListsInParallel {
+		r.batches.await(ctx, file)
 	}
 }
 
 // FileRead notes that a reader has asked for the start of a file.
 func (r *ReadAhead) FileRead(ctx context.Context, file view.Node) {
 	r.note(miss{file, contents})
-	if b := r.batches.with(file); b != nil {
-		// If the helper read this file too, it would wait for the READ that is waiting for it.
-		b.isCached[slices.IndexFunc(b.files, func(other view.Attr) bool { return other.Node == file })].Store(true)
-	}
+	r.batches.with(file).mark(taken)
 	r.batches.await(ctx, file)
 }
 
@@ -124,7 +126,7 @@ func (r *ReadAhead) DirectoryListed(ctx context.Context, dir view.Node) {
 // HelperListed notes that the helper has come to the end of a listing.
 func (r *ReadAhead) HelperListed(dir view.Node) {
 	r.listed.add(dir, nil)
-	if b := r.batches.with(dir); b != nil && b.endsWithListing() {
+	if b := r.batches.with(dir).batch; b != nil && b.endsWithListing() {
 		r.batches.end(b)
 	}
 }
