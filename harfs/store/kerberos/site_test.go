@@ -53,7 +53,9 @@ func startSite(t *testing.T) (stopKDC func()) {
 		for r in B C; do kadmin.local -r $r.TEST addprinc -pw trust -e aes256-sha1:normal krbtgt/C.TEST@B.TEST; done
 		kadmin.local addprinc -randkey +requires_preauth alice; kadmin.local ktadd -k alice.keytab alice
 		kadmin.local addprinc -randkey bob; kadmin.local ktadd -k bob.keytab bob`)
-	return startDaemon(t, "tcp", "127.0.0.1:88", "krb5kdc", "-n", "-r", "A.TEST", "-r", "B.TEST", "-r", "C.TEST")
+	// The KDC reads its krb5.conf again once a second, and would take up what a test has meant for a client.
+	Put(t, "kdc-krb5.conf", usualText)
+	return startDaemon(t, "tcp", "127.0.0.1:88", "env", "KRB5_CONFIG="+dir+"/kdc-krb5.conf", "krb5kdc", "-n", "-r", "A.TEST", "-r", "B.TEST", "-r", "C.TEST")
 }
 
 // startDaemon returns once the address takes connections.
@@ -62,7 +64,7 @@ func startDaemon(t *testing.T, network, address string, command ...string) (stop
 	Check(t, daemon.Start())
 	stop = func() { _ = daemon.Process.Kill(); _ = daemon.Wait() }
 	t.Cleanup(stop)
-	eventually(t, command[0]+" listens", func() bool {
+	eventually(t, address+" listens", func() bool {
 		conn, err := net.Dial(network, address)
 		return err == nil && conn.Close() == nil
 	})
