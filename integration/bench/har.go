@@ -21,6 +21,7 @@ func writing(name string, r role, script, input, check string) contender {
 		out := sh(`mkdir -p "$1"; mktemp -d -p "$1"`, filepath.Join(*work, "out"))
 		warm(input)
 		sh("sync")
+		touchMemory()
 		s, err := timeShell(limit, *work, script+" >/dev/null", input, out, harness.Hadoop())
 		if err == nil {
 			s.output = sh(check, input, out)

@@ -129,7 +129,7 @@ func largeArchive(checksums bool) string {
 }
 
 func largeSuite() suite {
-	read := task{script: "cksum <member"}
+	read := task{script: "cksum <member", isLarge: true}
 	var jobs []job
 	for i, name := range []string{"read, with `.crc`", "read, without"} {
 		jobs = append(jobs, job{name, func() []contender {

@@ -61,6 +61,7 @@ func zipOf(dir string) string {
 type task struct {
 	name, script string
 	warmUp       bool // run it once before it is timed
+	isLarge      bool // see touchMemory
 	withMounting bool // time the mounting too, and note the server's peak memory
 	// report, if not nil, gives a note from the mount when the script has ended.
 	report func(dir string) string
@@ -84,6 +85,9 @@ func (t task) run(m mounter, limit time.Duration) (sample, error) {
 			return sample{}, err
 		}
 	}
+	if t.isLarge {
+		touchMemory()
+	}
 	s, err := timeShell(limit, dir, t.script)
 	if t.withMounting {
 		s.elapsed += mounting.elapsed
@@ -99,6 +103,10 @@ func (t task) run(m mounter, limit time.Duration) (sample, error) {
 func warm(source string) {
 	sh(`[ ! -e "$1" ] || find "$1" -type f -print0 | xargs -0 -P 4 cat >/dev/null`, source)
 }
+
+// touchMemory is for a job that fills up to a gigabyte of the page cache. A virtual machine gives
+// free pages back to its host, and the first contender would pay for fetching them again.
+func touchMemory() { sh(`dd if=/dev/zero of=/dev/null bs=1500M count=1 status=none`) }
 
 // unmount also waits for the server to go, or it would slow the next contender.
 func unmount(dir string) {
