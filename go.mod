@@ -3,22 +3,22 @@ module github.com/harmount/harmount
 go 1.27.1
 
 require (
-	cloud.google.com/go/auth v0.24.7
-	github.com/Azure/azure-sdk-for-go/sdk/azcore v1.23.3
+	cloud.google.com/go/auth v0.24.8
+	github.com/Azure/azure-sdk-for-go/sdk/azcore v1.25.0
 	github.com/Azure/azure-sdk-for-go/sdk/azidentity v1.15.0
 	github.com/Azure/azure-sdk-for-go/sdk/storage/azblob v1.8.4
 	github.com/OneOfOne/xxhash v1.2.8
 	github.com/anchore/go-lzo v0.1.1
-	github.com/aws/aws-sdk-go-v2 v1.51.6
-	github.com/aws/aws-sdk-go-v2/config v1.34.7
-	github.com/aws/aws-sdk-go-v2/credentials v1.22.7
+	github.com/aws/aws-sdk-go-v2 v1.52.1
+	github.com/aws/aws-sdk-go-v2/config v1.34.9
+	github.com/aws/aws-sdk-go-v2/credentials v1.22.9
 	github.com/aws/aws-sdk-go-v2/feature/s3/transfermanager v0.6.13
-	github.com/aws/aws-sdk-go-v2/service/s3 v1.119.7
-	github.com/aws/aws-sdk-go-v2/service/sts v1.57.7
-	github.com/aws/smithy-go v1.34.0
+	github.com/aws/aws-sdk-go-v2/service/s3 v1.119.8
+	github.com/aws/aws-sdk-go-v2/service/sts v1.57.9
+	github.com/aws/smithy-go v1.35.0
 	github.com/bmatcuk/doublestar/v4 v4.10.9
 	github.com/cenkalti/backoff/v7 v7.1.5
-	github.com/chromedp/cdproto v0.162.7
+	github.com/chromedp/cdproto v0.162.8
 	github.com/chromedp/chromedp v0.25.0
 	github.com/colinmarc/hdfs/v2 v2.14.0
 	github.com/coregx/coregex v0.12.30
@@ -28,7 +28,7 @@ require (
 	github.com/hanwen/go-fuse/v2 v2.12.1
 	github.com/hashicorp/golang-lru/v2 v2.0.7
 	github.com/jcmturner/gokrb5/v8 v8.4.4
-	github.com/klauspost/compress v1.21.0
+	github.com/klauspost/compress v1.21.1
 	github.com/klauspost/reedsolomon v1.15.0
 	github.com/mikelolasagasti/xz v1.0.1
 	github.com/moby/sys/mountinfo v0.8.0
@@ -52,22 +52,22 @@ require (
 require (
 	cloud.google.com/go/auth/oauth2adapt v0.3.1 // indirect
 	cloud.google.com/go/compute/metadata v0.10.0 // indirect
-	github.com/Azure/azure-sdk-for-go/sdk/internal v1.13.0 // indirect
+	github.com/Azure/azure-sdk-for-go/sdk/internal v1.14.0 // indirect
 	github.com/Azure/azure-sdk-for-go/sdk/storage/internal v0.1.0 // indirect
-	github.com/AzureAD/microsoft-authentication-library-for-go v1.10.1 // indirect
+	github.com/AzureAD/microsoft-authentication-library-for-go v1.11.0 // indirect
 	github.com/apache/arrow-go/v18 v18.7.0 // indirect
 	github.com/aws/aws-sdk-go-v2/aws/protocol/eventstream v1.8.5 // indirect
-	github.com/aws/aws-sdk-go-v2/feature/ec2/imds v1.20.21 // indirect
-	github.com/aws/aws-sdk-go-v2/internal/configsources v1.5.24 // indirect
-	github.com/aws/aws-sdk-go-v2/internal/endpoints/v2 v2.8.24 // indirect
-	github.com/aws/aws-sdk-go-v2/internal/v4a v1.5.24 // indirect
-	github.com/aws/aws-sdk-go-v2/service/internal/accept-encoding v1.13.35 // indirect
-	github.com/aws/aws-sdk-go-v2/service/internal/checksum v1.11.25 // indirect
-	github.com/aws/aws-sdk-go-v2/service/internal/presigned-url v1.14.24 // indirect
-	github.com/aws/aws-sdk-go-v2/service/internal/s3shared v1.21.6 // indirect
-	github.com/aws/aws-sdk-go-v2/service/signin v1.16.7 // indirect
-	github.com/aws/aws-sdk-go-v2/service/sso v1.41.7 // indirect
-	github.com/aws/aws-sdk-go-v2/service/ssooidc v1.46.7 // indirect
+	github.com/aws/aws-sdk-go-v2/feature/ec2/imds v1.20.23 // indirect
+	github.com/aws/aws-sdk-go-v2/internal/configsources v1.5.26 // indirect
+	github.com/aws/aws-sdk-go-v2/internal/endpoints/v2 v2.8.26 // indirect
+	github.com/aws/aws-sdk-go-v2/internal/v4a v1.5.26 // indirect
+	github.com/aws/aws-sdk-go-v2/service/internal/accept-encoding v1.13.36 // indirect
+	github.com/aws/aws-sdk-go-v2/service/internal/checksum v1.11.26 // indirect
+	github.com/aws/aws-sdk-go-v2/service/internal/presigned-url v1.14.26 // indirect
+	github.com/aws/aws-sdk-go-v2/service/internal/s3shared v1.21.7 // indirect
+	github.com/aws/aws-sdk-go-v2/service/signin v1.16.9 // indirect
+	github.com/aws/aws-sdk-go-v2/service/sso v1.41.9 // indirect
+	github.com/aws/aws-sdk-go-v2/service/ssooidc v1.46.9 // indirect
 	github.com/beorn7/perks v1.0.1 // indirect
 	github.com/cespare/xxhash/v2 v2.3.0 // indirect
 	github.com/coregx/ahocorasick v0.3.1 // indirect
@@ -76,7 +76,7 @@ require (
 	github.com/go-logr/logr v1.4.4 // indirect
 	github.com/go-logr/stdr v1.2.2 // indirect
 	github.com/goccy/go-json v0.10.6 // indirect
-	github.com/golang-jwt/jwt/v5 v5.4.0 // indirect
+	github.com/golang-jwt/jwt/v5 v5.5.0 // indirect
 	github.com/google/flatbuffers v25.12.19+incompatible // indirect
 	github.com/google/s2a-go v0.1.11 // indirect
 	github.com/google/uuid v1.6.0 // indirect
